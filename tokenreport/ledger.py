@@ -1,0 +1,211 @@
+"""Sizes and rates -> charges: every billed token and dollar belongs to exactly one block.
+
+Providers cache prefixes, so within a request the rate depends only on a token's offset: reads come first, then
+long-lived writes, then other writes, then fresh input. Each boundary therefore adds one amount to the rate of all the
+blocks below it. That amount is noted on the topmost such block, and handed down when that block leaves the context,
+so the work grows with requests plus placements, never with their product.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+
+from msgspec import Struct
+
+from tokenreport.model import Agent, Basis, Block, Request, Usage
+from tokenreport.pricing.rates import Rates
+from tokenreport.sizing import Sizes, Step
+
+
+class LedgerError(AssertionError):
+    """The ledger does not balance. This is a fault in tokenreport, never in its input."""
+
+
+class Placement(Struct, gc=False):
+    """A block's place in one agent's context, from the line numbered `start` until the one numbered `end`."""
+
+    agent: Agent
+    size: int
+    start: int
+    end: int = 0
+    first_turn: int = 0  # how many requests the agent had made before `start`
+
+
+class Account(Struct, eq=False, gc=False):
+    """One block's charges over its whole life."""
+
+    id: int
+    block: Block
+    basis: Basis
+    tokens: int
+    line: int  # the ledger line that wrote it, or else first sent it
+    placements: list[Placement]
+    times_sent: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: int = 0
+    first_cost: int = 0  # of writing it and of its first send; the rest is re-billing
+
+    @property
+    def rebilled_tokens(self) -> int:
+        return self.input_tokens - self.tokens if self.placements else 0
+
+    def stands_in(self, line: "Line") -> bool:
+        """Whether the block is part of this request's context."""
+        agent, number = line.request.agent, line.number
+        return any(each.agent is agent and each.start <= number < each.end for each in reversed(self.placements))
+
+
+class Line(Struct, eq=False, gc=False):
+    """One billed request."""
+
+    number: int
+    request: Request
+    usage: Usage
+    rates: Rates | None
+    cost: int
+    previous: "int | None"  # the number of its agent's last line
+    keep: int
+    kept_tokens: int
+    placed: list[Account]
+    sizes: list[int]
+    arrivals: list[Account]  # those sent for the first time
+    wrote: list[tuple[Account, int]]
+    fee_account: Account | None
+    changed: Block | None
+
+
+class Ledger(Struct):
+    lines: list[Line]
+    accounts: dict[Block, Account]
+
+
+def rate_boundaries(usage: Usage, rates: Rates) -> list[tuple[int, int]]:
+    """Offsets, each with the amount that it adds to the rate of every token below it."""
+    long_end, write_end = usage.cache_read + usage.long_write, usage.cache_read + usage.cache_write
+    return [
+        (usage.cache_read, rates.cache_read - rates.long_write),
+        (long_end, rates.long_write - rates.cache_write),
+        (write_end, rates.cache_write - rates.fresh),
+        (write_end + usage.fresh, rates.fresh),
+    ]
+
+
+class _Stack:
+    """One agent's context, with the rates that its blocks have run up and not yet been charged."""
+
+    def __init__(self) -> None:
+        self.accounts: list[Account] = []
+        self.placements: list[Placement] = []
+        self.ends = [0]
+        self.pending = [0]
+        self.turns = 0
+        self.last_line: int | None = None
+
+    def settle(self, keep: int, line: int) -> None:
+        """Charge and remove every block after the first `keep`."""
+        while len(self.accounts) > keep:
+            account, placement, rate = self.accounts.pop(), self.placements.pop(), self.pending.pop()
+            self.ends.pop()
+            self.pending[-1] += rate
+            sends = self.turns - placement.first_turn
+            placement.end = line
+            account.cost += rate * placement.size
+            account.times_sent += sends
+            account.input_tokens += sends * placement.size
+
+    def charge_below(self, offset: int, rate: int) -> None:
+        whole = bisect_right(self.ends, offset) - 1
+        self.pending[whole] += rate
+        if offset > self.ends[whole]:
+            self.accounts[whole].cost += rate * (offset - self.ends[whole])
+
+
+class _Bookkeeper:
+    def __init__(self, bases: dict[Block, Basis]) -> None:
+        self.ledger = Ledger([], {})
+        self.stacks: defaultdict[Agent, _Stack] = defaultdict(_Stack)
+        self._bases = bases
+
+    def enter(self, step: Step, rates: Rates | None) -> None:
+        number, usage, stack = len(self.ledger.lines), step.usage, self.stacks[step.request.agent]
+        boundaries = rate_boundaries(usage, rates) if rates else []
+        stack.settle(step.keep, number)
+        kept_tokens = stack.ends[-1]
+        placed, arrivals = self._place(step, stack, boundaries)
+        if stack.ends[-1] != usage.input:
+            raise LedgerError(f"the blocks of request {number + 1} hold {stack.ends[-1]} tokens, not {usage.input}")
+        for offset, rate in boundaries:
+            stack.charge_below(offset, rate)
+
+        wrote = [(self._account(block, size), size) for block, size in step.wrote if size]
+        for account, size in wrote:
+            account.output_tokens += size
+            self._charge_once(account, size * rates.output if rates else 0)
+        fee_account = None
+        if rates and (fees := rates.fees(usage)):
+            calls = [account for account, _ in wrote if account.block.name.startswith("web_search")]
+            fee_account = calls[0] if calls else self._account(Block("unlogged", name="server tool fee"), 0)
+            self._charge_once(fee_account, fees)
+
+        cost = rates.cost(usage) if rates else 0
+        change = (step.keep, kept_tokens, placed, step.sizes, arrivals, wrote, fee_account, step.changed)
+        self.ledger.lines.append(Line(number, step.request, usage, rates, cost, stack.last_line, *change))
+        stack.turns, stack.last_line = stack.turns + 1, number
+
+    def _place(
+        self, step: Step, stack: _Stack, boundaries: list[tuple[int, int]]
+    ) -> tuple[list[Account], list[Account]]:
+        number, agent, offset = len(self.ledger.lines), step.request.agent, stack.ends[-1]
+        placed, arrivals = [], []
+        for block, size in zip(step.blocks, step.sizes, strict=True):
+            account = self._account(block, size)
+            if not account.placements:
+                account.tokens = size
+                arrivals.append(account)
+                for end, rate in boundaries:
+                    if end > offset:
+                        account.first_cost += rate * min(size, end - offset)
+            offset += size
+            placement = Placement(agent, size, number, 0, stack.turns)
+            account.placements.append(placement)
+            placed.append(account)
+            stack.placements.append(placement)
+            stack.ends.append(offset)
+            stack.pending.append(0)
+        stack.accounts += placed
+        return placed, arrivals
+
+    def _account(self, block: Block, size: int) -> Account:
+        accounts = self.ledger.accounts
+        account = accounts.get(block)
+        if account is None:
+            basis = self._bases.get(block, "measured")
+            account = accounts[block] = Account(len(accounts), block, basis, size, len(self.ledger.lines), [])
+        return account
+
+    @staticmethod
+    def _charge_once(account: Account, amount: int) -> None:
+        account.cost += amount
+        account.first_cost += amount
+
+
+def build_ledger(sizes: Sizes, rates: list[Rates | None]) -> Ledger:
+    keeper = _Bookkeeper(sizes.bases)
+    for step, paid in zip(sizes.steps, rates, strict=True):
+        keeper.enter(step, paid)
+    for stack in keeper.stacks.values():
+        stack.settle(0, len(sizes.steps))
+    _check(keeper.ledger)
+    return keeper.ledger
+
+
+def _check(ledger: Ledger) -> None:
+    lines, accounts = ledger.lines, ledger.accounts.values()
+    sums = {
+        "input": (sum([each.input_tokens for each in accounts]), sum([line.usage.input for line in lines])),
+        "output": (sum([each.output_tokens for each in accounts]), sum([line.usage.output for line in lines])),
+        "cost": (sum([each.cost for each in accounts]), sum([line.cost for line in lines])),
+    }
+    for measure, (charged, billed) in sums.items():
+        if charged != billed:
+            raise LedgerError(f"the blocks' {measure} sums to {charged}, and the bill's to {billed}")

@@ -1,0 +1,133 @@
+"""What a reader makes of a transcript, whatever its format."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Region = Literal[
+    "system",
+    "tool_schema",
+    "user_message",
+    "retrieved_content",
+    "injected",
+    "assistant_message",
+    "thinking",
+    "tool_call",
+    "tool_result",
+    "unlogged",
+]
+Basis = Literal["measured", "counted", "estimated"]
+Harness = Literal["claude-code", "codex", "gemini-cli", "api"]
+
+WRITTEN_BY_MODEL: frozenset[Region] = frozenset({"assistant_message", "thinking", "tool_call"})
+
+# Names of blocks that stand for content which the transcript does not hold.
+PREFIX = "system prompt and tools"
+EARLIER_HISTORY = "system prompt and earlier history"
+TOOL_PROMPT = "provider's tool-use prompt"
+COMPACTION_SUMMARY = "compaction summary"
+
+
+class Block(Struct, eq=False, gc=False):
+    """One piece of context. Blocks compare by identity: two copies of a text are two blocks."""
+
+    region: Region
+    text: str = ""
+    name: str = ""  # a tool's name, or a fixed phrase for the kind of text; never message text
+    call_id: str = ""
+    arguments: Any = None  # a call's, as an object or as the string that the model wrote
+    call: "Block | None" = None  # the call that a result answers
+    failed: bool = False
+    images: tuple[tuple[int, int], ...] = ()  # width and height
+    opaque: bool = False  # holds something whose size the file does not show: a PDF, ciphertext, a loaded schema
+    media_digest: int = 0  # tells apart images and files that have no text
+    loads: tuple[str, ...] = ()  # deferred tools that this block brings into the context
+    signature_length: int = 0
+    wrapper_tokens: int = 0  # text that the harness is known to send around this block, and does not log
+    path: str = ""  # the file that injected text came from
+    folder: str = ""  # the working directory of a call
+    line: int = 0
+
+
+class Usage(Struct, gc=False):
+    """Billed tokens, in buckets that do not overlap."""
+
+    fresh: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    long_write: int = 0  # the part of cache_write that has the longer lifetime
+    output: int = 0
+    reasoning: int = 0  # the part of output that is thinking, where the log says
+    searches: int = 0
+    tier: str = ""  # batch, flex, priority...; empty for the standard one
+    fast: bool = False
+    us_only: bool = False
+    shows_cache: bool = True
+
+    @property
+    def input(self) -> int:
+        return self.fresh + self.cache_read + self.cache_write
+
+
+class Agent(Struct, eq=False):
+    """One line of conversation, with a context of its own."""
+
+    role: Literal["main", "subagent", "conversation", "background"] = "main"
+    kind: str = ""  # the harness's name for this type of subagent
+    spawned_by: Block | None = None
+    file: str = ""  # the name of its own transcript, where it has one
+
+
+class Iteration(Struct):
+    """One of several model calls that a provider made for a single response."""
+
+    kind: str
+    model: str
+    usage: Usage
+
+
+class Request(Struct, eq=False, gc=False):
+    """One model call. Its context is the first `keep` blocks of the agent's previous one, and then `added`."""
+
+    agent: Agent
+    keep: int
+    added: list[Block]
+    output: list[Block]
+    usage: Usage | None = None
+    model: str = ""
+    time: float | None = None
+    id: str = ""
+    line: int = 0
+    billed: bool = True  # false for history that another file or an earlier line already paid for
+    output_final: bool = True  # false where the logged output count may be a placeholder
+    compacted: bool = False
+    cleared: tuple[Block, ...] = ()  # results that the harness says it emptied before this request
+    miss_reason: str = ""
+    caching_off: bool = False  # the body shows that no caching was asked for
+    summed: bool = False  # several calls in one figure, so no long-context tier applies
+    iterations: tuple[Iteration, ...] = ()
+    call_site: tuple[str, int] | None = None
+
+
+class Notice(Struct, frozen=True):
+    """A warning about the accounting."""
+
+    code: str
+    message: str
+
+
+class Session(Struct, eq=False):
+    """One transcript, with its subagents."""
+
+    format: str
+    harness: Harness = "api"
+    name: str = ""
+    files: list[Path] = []
+    root: str = ""  # the first working directory
+    requests: list[Request] = []
+    logs_prefix: bool = True  # false where the system prompt or the tool schemas are left out
+    starts_midway: bool = False
+    calls_elsewhere: set[str] = set()  # tools that were called, although no call is in the context
+    stated_costs: dict[str, float] = {}  # by model, from a run's closing totals
+    notices: list[Notice] = []

@@ -1,0 +1,58 @@
+"""Which rates a request paid."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+
+from tokenreport.model import Request, Usage
+from tokenreport.pricing import catalogue
+from tokenreport.pricing.catalogue import Query, Sheet
+from tokenreport.pricing.own_prices import ModelPricing
+
+_HALF_HOUR = 1800  # the finest step at which any list price changes
+_RELEASE_DATE_SUFFIX = re.compile(r"-\d{4}-?\d{2}-?\d{2}$")
+
+Catalogue = Callable[[list[Query]], tuple[list[Sheet | None], str]]
+
+
+def list_prices(queries: list[Query]) -> tuple[list[Sheet | None], str]:
+    """Each query's price sheet, and the name and version of their source."""
+    return [catalogue.look_up(query) for query in queries], catalogue.library_version()
+
+
+class CostModel:
+    """Dated list prices, with `overrides` for the models that it names. `model` prices every request as that one."""
+
+    def __init__(self, overrides: Mapping[str, ModelPricing] | None = None, *, model: str = "") -> None:
+        self.overrides = {name.lower(): pricing for name, pricing in (overrides or {}).items()}
+        self.model = model
+
+
+class PriceBook:
+    """The price sheets that one analysis has looked up."""
+
+    def __init__(self, cost_model: CostModel, source: Catalogue = list_prices) -> None:
+        self.cost_model = cost_model
+        self.source_name = ""
+        self._source = source
+        self._sheets: dict[Query, Sheet | None] = {}
+
+    def query(self, request: Request, usage: Usage) -> Query:
+        time = request.time and request.time // _HALF_HOUR * _HALF_HOUR
+        return Query(self.cost_model.model or request.model, time, usage.tier, usage.fast, usage.us_only)
+
+    def sheets(self, queries: Iterable[Query]) -> list[Sheet | None]:
+        queries = list(queries)
+        unknown = [query for query in dict.fromkeys(queries) if query not in self._sheets]
+        self._sheets |= {query: self._own_sheet(query) for query in unknown}
+        if listed := [query for query in unknown if query.model and not self._sheets[query]]:
+            sheets, self.source_name = self._source(listed)
+            self._sheets |= zip(listed, sheets, strict=True)
+        return [self._sheets[query] for query in queries]
+
+    def _own_sheet(self, query: Query) -> Sheet | None:
+        name = catalogue.plain_name(query.model)
+        for each in (query.model.lower(), name, _RELEASE_DATE_SUFFIX.sub("", name)):
+            if pricing := self.cost_model.overrides.get(each):
+                ignored = tuple(filter(None, (query.tier, "fast" * query.fast)))
+                return Sheet(((0, pricing.rates(each)),), ignored=ignored)
+        return None

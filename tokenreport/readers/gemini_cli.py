@@ -1,0 +1,115 @@
+"""Gemini CLI sessions: one JSON document, or JSON Lines that update it."""
+
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tokenreport.model import Agent, Block, Session
+from tokenreport.readers.bodies import gemini
+from tokenreport.readers.bodies.blocks import Reply, call_block
+from tokenreport.readers.related import read_related
+from tokenreport.readers.thread import Thread, at_line, reuse
+from tokenreport.source import Source
+from tokenreport.values import Json, as_list, as_object, as_objects, as_text, as_time
+
+FORMAT = "Gemini CLI session"
+
+
+def recognises(record: Json) -> bool:
+    messages = as_objects(record.get("messages")) or [record]
+    return "projectHash" in record or any(message.get("type") == "gemini" for message in messages)
+
+
+def read(source: Source) -> Session:
+    session = Session(FORMAT, "gemini-cli", logs_prefix=False)
+    session_id = _read_agent(session, Agent(), source)
+    if source.path and session_id == Path(session_id).name != "":
+        for path in sorted((source.path.parent / session_id).glob("*.json*")):
+            read_related(session, path, partial(_read_agent, session, Agent("subagent", file=path.name)))
+    return session
+
+
+def _read_agent(session: Session, agent: Agent, source: Source) -> str:
+    """Returns the session's id. Each update writes a message again: its last copy is read, in its first place."""
+    events: list[tuple[int, Json]] = []
+    places: dict[str, int] = {}
+    session_id = ""
+    for line, record in source.objects():
+        session_id = session_id or as_text(record.get("sessionId"))
+        session.root = session.root or next(map(as_text, as_list(record.get("directories"))), "")
+        for event in as_objects(record.get("messages")) or [record]:
+            if (key := as_text(event.get("id"))) in places:
+                events[places[key]] = (line, event)
+                continue
+            places |= {key: len(events)} if key else {}
+            events.append((line, event))
+
+    chat = _Chat(Thread(session, agent))
+    for line, event in events:
+        if "$rewindTo" in event:
+            chat.rewind(as_text(event["$rewindTo"]))
+        elif "messages" in (update := as_object(event.get("$set"))):
+            chat.replace(as_objects(update["messages"]), line)
+        else:
+            chat.add(event, line)
+    return session_id
+
+
+class _Chat:
+    def __init__(self, thread: Thread) -> None:
+        self._thread = thread
+        self._starts: dict[str, int] = {}
+        self._answered: set[str] = set()
+        self._billed: set[str] = set()
+        self._replaced = False
+
+    def add(self, message: Json, line: int) -> None:
+        thread, key, kind = self._thread, as_text(message.get("id")), message.get("type")
+        if kind not in ("user", "gemini"):
+            return
+        self._starts[key] = len(thread.history)
+        blocks = at_line(gemini.read_parts("model" if kind == "gemini" else "user", message.get("content")), line)
+        calls = as_objects(message.get("toolCalls"))
+        if kind == "gemini":
+            reply = _reply(message, blocks, calls, line)
+            if reply.usage and not reply.usage.input:
+                # The recorder logs a late part of a response as a message of its own, with every count at zero.
+                Thread(thread.session, Agent("background")).send(replace(reply, blocks=[]), line)
+            elif key not in self._billed and (reply.usage or not self._replaced):
+                thread.send(reply, line).compacted, self._replaced = self._replaced, False
+            self._billed |= {key} - {""}
+            thread.history += [block for block in reply.blocks if block.region != "thinking"]  # never sent back
+            blocks = at_line([block for call in calls for block in gemini.read_parts("user", call.get("result"))], line)
+        # Results are logged inside their call, and by newer versions as a user message too.
+        thread.history += [block for block in blocks if not block.call_id or block.call_id not in self._answered]
+        self._answered.update(block.call_id for block in blocks)
+
+    def rewind(self, key: str) -> None:
+        self._thread.history = self._thread.history[: self._starts.get(key)]
+
+    def replace(self, messages: list[Json], line: int) -> None:
+        earlier, self._thread.history = self._thread.history, []
+        self._answered, self._replaced = set(), bool(earlier)
+        for message in messages:
+            self.add(message, line)
+        self._thread.history = reuse(self._thread.history, earlier)
+
+
+def _reply(message: Json, content: list[Block], calls: list[Json], line: int) -> Reply:
+    thoughts = "\n".join(as_text(thought.get("description")) for thought in as_objects(message.get("thoughts")))
+    in_content = {block.call_id for block in content if block.call_id}
+    blocks = content + [
+        call_block(call.get("name"), call.get("id"), call.get("args"))
+        for call in calls
+        if as_text(call.get("id")) not in in_content
+    ]
+    logged = as_object(message.get("tokens"))
+    usage = gemini.usage_from_counts(*map(logged.get, ("input", "cached", "output", "thoughts", "tool")))
+    return Reply(
+        at_line([Block("thinking", thoughts), *blocks] if thoughts else blocks, line),
+        usage if logged else None,
+        as_text(message.get("model")),
+        as_text(message.get("id")),
+        as_time(message.get("timestamp")),
+    )

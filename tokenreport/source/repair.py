@@ -1,0 +1,59 @@
+"""The one repair step: recover whole JSON objects from text that does not parse as it stands."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from tokenreport.values import Json
+
+# Each failure costs a pass over the text, so text that is damaged throughout is given up on.
+_MOST_FAILURES = 200
+
+_BETWEEN_RECORDS = re.compile(r"[\s\0\ufeff,\[\]]*")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_GLUED_RECORD = re.compile(r'(?<![:,\[])(?<![:,] )\{"\w')
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+
+
+def salvage(data: bytes, first_line: int) -> Iterator[tuple[int, Json | None]]:
+    """Each object with its line number, and None for each stretch that is lost."""
+    text = data.decode(errors="replace")
+    position, line, counted, failures = 0, first_line, 0, 0
+    while gap := _BETWEEN_RECORDS.match(text, position):
+        position = gap.end()
+        if position == len(text) or failures > _MOST_FAILURES:
+            return
+        line, counted = line + text.count("\n", counted, position), position
+        if decoded := _object_at(text, position):
+            record, position = decoded
+            yield line, record
+        else:
+            failures += 1
+            yield line, None
+            position = _next_record(text, position)
+
+
+def _object_at(text: str, start: int) -> tuple[Json, int] | None:
+    if text[start] != "{":
+        return None
+    try:
+        record, end = _DECODER.raw_decode(text, start)
+    except ValueError:
+        return None
+    if _SURROGATE_ESCAPE.search(text, start, end):
+        # Half a surrogate pair cannot be written out again, so it goes no further than this.
+        record = _DECODER.decode(json.dumps(record, ensure_ascii=False).encode(errors="replace").decode())
+    return record, end
+
+
+def _next_record(text: str, damaged: int) -> int:
+    """Where a sibling of the damaged record starts; the objects nested inside it are not records."""
+    line_start, line_end = text.rfind("\n", 0, damaged) + 1, text.find("\n", damaged)
+    line_end = len(text) if line_end < 0 else line_end
+    glued = _GLUED_RECORD.search(text, damaged + 1, line_end)
+    twin = text.find(text[damaged : damaged + 10], damaged + 1, line_end) if text[damaged] == "{" else -1
+    if starts := [start for start in (glued.start() if glued else -1, twin) if start >= 0]:
+        return min(starts)
+    indent = text[line_start:damaged] if text[line_start:damaged].isspace() else ""
+    sibling = re.compile(rf"\n(?:{indent})?[{{\[]").search(text, line_end)
+    return sibling.start() if sibling else len(text)

@@ -1,0 +1,67 @@
+"""Read JSON whose shape is not to be trusted: a value of the wrong type counts as absent."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+Json = dict[str, Any]
+
+_MOST_TOKENS = 10**12
+_LATEST_SECONDS = 10**10
+
+
+def as_object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def as_objects(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def as_count(value: object) -> int:
+    """A token count. OTLP and some gateways write integers as strings or floats."""
+    if isinstance(value, str):
+        return int(value) if value.isdecimal() and len(value) <= 12 else 0
+    return int(value) if isinstance(value, int | float) and 0 < value < _MOST_TOKENS else 0
+
+
+def as_time(value: object) -> float | None:
+    """Seconds since the epoch, from ISO 8601 (UTC unless it says otherwise) or from seconds down to nanoseconds."""
+    if isinstance(value, str):
+        try:
+            moment = datetime.fromisoformat(value) if not value.isdecimal() else None
+            value = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if moment else float(value)
+        except ValueError:
+            return None
+    if not isinstance(value, int | float):
+        return None
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if 0 < value < _LATEST_SECONDS * per_second:
+            return value / per_second
+    return None
+
+
+def dump(value: object) -> str:
+    """Text as it is, and anything else as compact JSON."""
+    if isinstance(value, str):
+        return value
+    return "" if value is None else msgspec.json.encode(value).decode()
+
+
+def parse(value: object) -> Any:
+    """The value that a string of JSON holds, or None. Anything but a string is already parsed."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return msgspec.json.decode(value)
+    except (msgspec.DecodeError, RecursionError):
+        return None

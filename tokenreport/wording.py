@@ -1,0 +1,49 @@
+"""Small phrases and figures that messages, findings and renderers share."""
+
+import re
+from collections.abc import Sequence
+
+_OPEN, _CLOSE = "“", "”"
+QUOTED_LABEL = re.compile(f"{_OPEN}[^{_CLOSE}]*{_CLOSE}")
+
+
+def quoted(label: str) -> str:
+    """A label inside a sentence. These quotation marks are how `privacy` finds it again to withhold it."""
+    return _OPEN + label.replace(_OPEN, '"').replace(_CLOSE, '"') + _CLOSE
+
+
+def plural(count: int, noun: str, many: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def first_few(items: Sequence[object], most: int = 5) -> str:
+    shown = ", ".join(map(str, items[:most]))
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unpriced"
+    size = abs(amount)
+    text = f"${size:,.2f}" if size >= 0.1 or not size else f"${size:.3f}" if size >= 0.01 else f"${size:.4f}"
+    return "<$0.0001" if 0 < size < 0.00005 else "−" * (amount < 0) + text
+
+
+def short_count(tokens: float) -> str:
+    size = abs(tokens)
+    for least, unit, suffix in ((999_950_000, 1e9, "B"), (999_950, 1e6, "M"), (10_000, 1e3, "k")):
+        if size >= least:
+            return "−" * (tokens < 0) + f"{size / unit:.1f}{suffix}"
+    return "−" * (tokens < 0) + f"{size:,.0f}"
+
+
+def percent(part: float, whole: float) -> str:
+    share = part / whole if whole else 0
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def duration(seconds: float) -> str:
+    for least, unit, name in ((172_800, 86_400, "day"), (7200, 3600, "hour")):
+        if seconds >= least:
+            return plural(round(seconds / unit), name)
+    return plural(round(seconds / 60), "minute")

@@ -20,6 +20,7 @@ Region = Literal[
 Basis = Literal["measured", "counted", "estimated"]
 Harness = Literal["claude-code", "codex", "gemini-cli", "api"]
 
+CAPTURE_VERSION = 1  # of the request log that `capture` writes
 WRITTEN_BY_MODEL: frozenset[Region] = frozenset({"assistant_message", "thinking", "tool_call"})
 
 # Names of blocks that stand for content which the transcript does not hold.

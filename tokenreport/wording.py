@@ -1,10 +1,11 @@
 """Small phrases and figures that messages, findings and renderers share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 _OPEN, _CLOSE = "“", "”"
 QUOTED_LABEL = re.compile(f"{_OPEN}[^{_CLOSE}]*{_CLOSE}")
+_SPAN = re.compile(f"({QUOTED_LABEL.pattern}|`[^`]+`)")
 
 
 def quoted(label: str) -> str:
@@ -12,12 +13,22 @@ def quoted(label: str) -> str:
     return _OPEN + label.replace(_OPEN, '"').replace(_CLOSE, '"') + _CLOSE
 
 
+def with_spans(
+    sentence: str, *, plain: Callable[[str], str], label: Callable[[str], str], code: Callable[[str], str]
+) -> str:
+    """Rewrite a sentence's quoted labels, its `code`, and the text between them, each in its own way."""
+    parts = _SPAN.split(sentence)
+    parts[::2] = map(plain, parts[::2])
+    parts[1::2] = [(code if span[0] == "`" else label)(span[1:-1]) for span in parts[1::2]]
+    return "".join(parts)
+
+
 def plural(count: int, noun: str, many: str = "") -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 
 
-def first_few(items: Sequence[object], most: int = 5) -> str:
-    shown = ", ".join(map(str, items[:most]))
+def first_few(items: Sequence[object], most: int = 5, separator: str = ", ") -> str:
+    shown = separator.join(map(str, items[:most]))
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 

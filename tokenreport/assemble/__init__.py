@@ -1,0 +1,1 @@
+"""Ledger and findings -> Report; and several sessions' Reports -> one."""

@@ -1,0 +1,102 @@
+"""Run the rules, and group their hits into findings."""
+
+from msgspec import Struct
+
+from tokenreport.findings import bulk, cache, copies, trips, unused
+from tokenreport.findings.claims import Claim, Claims
+from tokenreport.findings.hit import Advice, Hit, Rule, Scene
+from tokenreport.ledger import Account, Line
+from tokenreport.pricing.rates import usd
+from tokenreport.report import Check, Finding, RequestCharge
+from tokenreport.wording import first_few
+
+# Rules claim in this order.
+RULES: tuple[Rule, ...] = (
+    trips.EMPTY_POLLS,
+    trips.RECURRING_FAILURE,
+    copies.REPEAT_TOOL_CALL,
+    copies.DUPLICATE,
+    copies.NEAR_DUPLICATE,
+    unused.UNUSED_TOOL_SCHEMA,
+    unused.REDUNDANT_RETRIEVAL,
+    bulk.HEAVY_TOOL_RESULT,
+    bulk.LARGE_PREFIX,
+    cache.CACHE_MISS,
+    cache.UNCACHED_RESEND,
+    unused.STALE_TOOL_RESULT,
+    bulk.CONTEXT_GROWTH,
+    bulk.EXPENSIVE_TURN,
+    bulk.EXPENSIVE_TOOL,
+)
+
+
+class Audit(Struct):
+    """Findings in the order of the rules. Severity needs the whole report's bill, so a saving is `low` until then."""
+
+    findings: list[Finding]
+    checks: list[Check]
+    trips: set[Line]
+
+
+def audit(scene: Scene) -> Audit:
+    obstacles = {rule.kind: rule.obstacle(scene) for rule in RULES}
+    hits = {rule.kind: [] if obstacles[rule.kind] else list(rule.find(scene)) for rule in RULES}
+    claims = Claims(scene.lines, [hit for found in hits.values() for hit in found if hit.advice])
+    priced = any(line.rates for line in scene.lines)
+    findings, checks = [], []
+    for rule in RULES:
+        groups: dict[Advice | None, list[Hit]] = {}
+        for hit in hits[rule.kind]:
+            # A hit whose charges an earlier rule took is already reported there.
+            if hit.advice is None or claims.granted[hit].tokens >= 1 or claims.granted[hit].cost >= 1:
+                groups.setdefault(hit.advice, []).append(hit)
+        for advice, group in groups.items():
+            granted = {hit: claims.granted[hit] for hit in group} if advice else {}
+            findings.append(_finding(rule.kind, advice or rule.observation, group, granted, priced=priced))
+        reason = obstacles[rule.kind]
+        checks.append(Check(rule.kind, rule.observation.title, "skipped" if reason else "passed", reason))
+        if groups:
+            checks[-1].status = "found"
+    return Audit(findings, checks, claims.trips)
+
+
+def _finding(kind: str, advice: Advice, hits: list[Hit], granted: dict[Hit, Claim], *, priced: bool) -> Finding:
+    shares: dict[Account, float] = {}
+    for hit in hits:
+        for account, share in (granted[hit].shares if granted else hit.blocks).items():
+            if granted or share:
+                shares[account] = shares.get(account, 0) + share
+    places = {hit.line.number: _transcript_line(hit) for hit in sorted(hits, key=lambda hit: hit.line.number)}
+    largest_first = sorted(hits, key=lambda hit: -(granted[hit].tokens if granted else _size(hit)))
+    claims = granted.values()
+    observed = sum(account.cost for account in shares) if shares else sum(hit.line.cost for hit in hits)
+    return Finding(
+        kind=kind,
+        severity="low" if granted else "info",
+        title=advice.title,
+        fix=advice.fix,
+        evidence=first_few(list(dict.fromkeys(hit.note for hit in largest_first if hit.note)), 3, "; "),
+        count=len(hits),
+        wasted_tokens=int(sum(claim.tokens for claim in claims)),
+        wasted_cost_usd=usd(sum(claim.cost for claim in claims)) if priced else None,
+        observed_cost_usd=usd(observed) if priced and not granted else None,
+        blocks=[account.id for account in shares],
+        shares=[round(share, 9) for share in shares.values()] if granted else [],
+        charges=[
+            RequestCharge(charge.line.number, charge.start, charge.end, int(charge.tokens), usd(charge.cost))
+            for claim in claims
+            for charge in claim.charges
+        ],
+        requests=list(places),
+        lines=list(places.values()),
+    )
+
+
+def _size(hit: Hit) -> int:
+    blocks = sum(account.input_tokens for account, share in hit.blocks.items() if share)
+    return blocks or (hit.excess.end - hit.excess.start if hit.excess else 0)
+
+
+def _transcript_line(hit: Hit) -> int:
+    lines = (account.block.line for account, share in hit.blocks.items() if share and account.block.line)
+    return next(lines, hit.line.request.line)

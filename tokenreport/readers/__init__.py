@@ -59,7 +59,7 @@ def read_session(source: Source) -> Session:
     )
     reader = next(recognised, None)
     session = reader.read(source) if reader else None
-    if not session or not session.requests:
+    if not session or not any(request.billed for request in session.requests):
         raise _no_requests(source, session)
     session.name = Path(source.name).name
     note_source(session, source)

@@ -53,7 +53,9 @@ def _read_usage(logged: Json, metadata: Json) -> Usage:
     details = as_object(logged.get("input_token_details"))
     long_write = as_count(details.get("ephemeral_1h_input_tokens"))
     # `cache_creation` is zero when the writes are given by lifetime.
-    write = max(as_count(details.get("cache_creation")), long_write + as_count(details.get("ephemeral_5m_input_tokens")))
+    write = max(
+        as_count(details.get("cache_creation")), long_write + as_count(details.get("ephemeral_5m_input_tokens"))
+    )
     # With a service tier, the key has the tier's name in front.
     read = sum(as_count(value) for key, value in details.items() if key.endswith("cache_read"))
     usage = usage_with_cache_inside(

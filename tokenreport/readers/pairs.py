@@ -1,14 +1,13 @@
 """Logs of `{request, response}` lines, which `capture` also writes."""
 
 from tokenreport.errors import InputError
-from tokenreport.model import Session
+from tokenreport.model import CAPTURE_VERSION, Session
 from tokenreport.readers import bodies
 from tokenreport.readers.call_log import CallLog
 from tokenreport.source import Source
 from tokenreport.values import Json, as_count, as_object, as_text, as_time, parse
 
 FORMAT = "request log"
-CAPTURE_VERSION = 1
 
 
 def recognises(record: Json) -> bool:

@@ -21,7 +21,8 @@ def settle(session: Session, requests: list[Request], totals: Json) -> None:
         _fill_placeholders(own, rest)
         if rest.input or rest.output or rest.searches:
             time = next((request.time for request in reversed(requests) if request.time), None)
-            session.requests.append(Request(Agent("background"), 0, [], [], rest, model, time, summed=True))
+            key = f"{requests[-1].id}/rest of {model}" if requests and requests[-1].id else ""
+            session.requests.append(Request(Agent("background"), 0, [], [], rest, model, time, key, summed=True))
         if "claude" in model:
             costs = [cost for entry in entries if isinstance(cost := entry.get("costUSD"), int | float)]
             session.stated_costs[model] = session.stated_costs.get(model, 0) + sum(costs)

@@ -48,7 +48,9 @@ def read_usage(attributes: Json) -> Usage | None:
     usage = usage_with_cache_inside(*counts)
     usage.long_write = min(usage.cache_write, as_count(attributes.get("tokenreport.usage.long_cache_write_tokens")))
     usage.reasoning = as_count(_first(attributes, _REASONING))
-    usage.tier = service_tier(_first(attributes, ("openai.response.service_tier", "gen_ai.openai.response.service_tier")))
+    usage.tier = service_tier(
+        _first(attributes, ("openai.response.service_tier", "gen_ai.openai.response.service_tier"))
+    )
     usage.shows_cache = _first(attributes, _CACHE_READ + _CACHE_WRITE) is not None
     return usage if usage.input else None
 

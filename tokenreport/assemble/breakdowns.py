@@ -1,0 +1,52 @@
+"""Cost by model, day, label, project and call site."""
+
+from collections.abc import Callable, Sequence
+from datetime import date, timedelta
+from typing import TypeVar
+
+from tokenreport.assemble.sums import add_costs, add_rows, grouped
+from tokenreport.report import Entry, Report, RequestRow, Share
+
+_MOST_ROWS = 50
+_DAY = 86_400
+Row = TypeVar("Row", RequestRow, Entry)
+
+
+def breakdowns(report: Report) -> dict[str, list[Share]]:
+    requests, sessions = report.requests, report.sessions
+    days = {request.time // _DAY for request in requests if request.time}
+    names = {day: (date(1970, 1, 1) + timedelta(days=day)).isoformat() for day in days}
+    tables = {
+        "model": _largest(_shares(requests, lambda request: request.model)),
+        "day": sorted(_shares(requests, lambda each: names[each.time // _DAY] if each.time else ""), key=_name),
+        "label": _largest(_shares(report.rebilling_entries, lambda entry: entry.label)),
+        "project": _largest(_shares(requests, lambda request: sessions[request.session].project)),
+        "call_site": _largest(_shares(requests, lambda request: request.call_site)),
+    }
+    return {key: rows for key, rows in tables.items() if rows}
+
+
+def _shares(rows: Sequence[Row], name: Callable[[Row], str]) -> list[Share]:
+    groups = grouped(rows, name)
+    if list(groups) == [""]:
+        return []
+    return [
+        Share(
+            key or "unknown",
+            sum([row.count for row in group]),
+            sum([row.input_tokens + row.output_tokens for row in group]),
+            add_costs([row.cost_usd for row in group]),
+        )
+        for key, group in groups.items()
+    ]
+
+
+def _largest(shares: list[Share]) -> list[Share]:
+    shares.sort(key=lambda share: (share.cost_usd or 0, share.tokens), reverse=True)
+    if len(rest := shares[_MOST_ROWS:]) < 2:
+        return shares
+    return [*shares[:_MOST_ROWS], add_rows(rest, ("count", "tokens", "cost_usd"), name=f"{len(rest):,} others")]
+
+
+def _name(share: Share) -> str:
+    return share.name

@@ -1,0 +1,33 @@
+"""Add up report rows. A cost is null where nothing was priced, and never a made-up zero."""
+
+from collections.abc import Callable, Hashable, Iterable
+from math import fsum
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+Row = TypeVar("Row", bound=Struct)
+Key = TypeVar("Key", bound=Hashable)
+Item = TypeVar("Item")
+
+
+def add_costs(costs: Iterable[float | None]) -> float | None:
+    priced = [cost for cost in costs if cost is not None]
+    return round(fsum(priced), 12) if priced else None
+
+
+def add_rows(rows: list[Row], fields: Iterable[str], **others: Any) -> Row:
+    """The first row, with these fields summed over all the rows."""
+    sums: dict[str, Any] = {}
+    for field in fields:
+        values = [getattr(row, field) for row in rows]
+        sums[field] = add_costs(values) if field.endswith("_usd") else sum(values)
+    return replace(rows[0], **sums, **others)
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups

@@ -1,0 +1,130 @@
+"""Content that entered a context which already held it."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import msgspec
+
+from tokenreport.findings.hit import Advice, Hit, Rule, Scene, needs_results
+from tokenreport.findings.similarity import Sketches
+from tokenreport.ledger import Account, Line
+from tokenreport.model import Agent, Block
+from tokenreport.values import as_object, parse
+
+_SMALLEST_REPEAT, _SMALLEST_DUPLICATE, _SMALLEST_NOTICED = 500, 300, 50
+_SAME_LINES = 0.8
+# Arguments that say how to run a call, or why, and not what it does.
+_INCIDENTAL = frozenset(("description", "justification", "timeout", "timeout_ms", "yield_time_ms", "max_output_tokens"))
+_canonical = partial(msgspec.json.encode, order="sorted")
+
+
+def _arrivals(scene: Scene) -> Iterator[tuple[Account, Line, int]]:
+    """Blocks as they arrive, with the number of edits made so far by any agent."""
+    edits = 0
+    for account, line in scene.arrivals():
+        edits += account.block.region == "tool_result" and scene.kind(account) in ("edit", "write")
+        yield account, line, edits
+
+
+def _repeats(scene: Scene) -> Iterator[Hit]:
+    latest: dict[tuple[Agent, str, bytes | str], tuple[Account, int]] = {}
+    for result, line, edits in _arrivals(scene):
+        call, kind = result.block.call, scene.kind(result)
+        if call is None or kind == "poll":
+            continue
+        key = (line.request.agent, call.name, call.text if kind in ("edit", "write") else _arguments(call))
+        earlier, edits_then = latest.get(key, (None, 0))
+        latest[key] = (result, edits)
+        if earlier:
+            needless = result.tokens >= _SMALLEST_REPEAT and edits == edits_then and earlier.stands_in(line)
+            advice = _reuse_advice(scene, result) if needless and _holds(earlier.block, result.block) else None
+            yield Hit(line, {result: 1, earlier: 0}, advice, scene.label(result))
+
+
+def _arguments(call: Block) -> bytes | str:
+    arguments = as_object(parse(call.arguments))
+    return _canonical({key: value for key, value in arguments.items() if key not in _INCIDENTAL} or call.text)
+
+
+def _holds(earlier: Block, later: Block) -> bool:
+    known, lines = set(earlier.text.splitlines()), later.text.splitlines()
+    return earlier.media_digest == later.media_digest and sum(map(known.__contains__, lines)) >= _SAME_LINES * len(
+        lines
+    )
+
+
+def _reuse_advice(scene: Scene, copy: Account) -> Advice:
+    label = scene.label(copy)
+    if copy.block.region == "tool_result" and scene.session.harness == "api":
+        fix = "When a result is already in the messages, return a short pointer to it instead of the text."
+    elif copy.block.region == "tool_result":
+        again = "re-read only the lines needed" if scene.kind(copy) == "read" else "re-run it only after a change"
+        fix = f"Add to {scene.rules_file}: use what is already in the conversation, and {again}."
+    elif copy.block.region == "injected":
+        fix = "Invoke it once in a session: its text stays in the context, and each use adds another copy."
+    else:
+        fix = "Send this text once and refer back to it: the first copy is still in the context."
+    return Advice(f"{label} brought in text that the context already held", fix)
+
+
+def _is_users_to_change(scene: Scene, copy: Account, *, after_edit: bool) -> bool:
+    """A look at something after an edit is work, and a harness's reminders cannot be turned off."""
+    block = copy.block
+    if block.region == "tool_result":
+        return not after_edit and scene.kind(copy) not in ("edit", "write", "poll") and not block.failed
+    if block.region == "injected":
+        return block.name in ("skill", "hook output", "command or hook text")
+    return block.region in ("user_message", "retrieved_content", "system")
+
+
+def _duplicates(scene: Scene) -> Iterator[Hit]:
+    latest: dict[tuple[Agent, str, int], tuple[Account, int]] = {}
+    for account, line, edits in _arrivals(scene):
+        block = account.block
+        if account.tokens < _SMALLEST_NOTICED or not (block.text or block.media_digest):
+            continue
+        key = (line.request.agent, block.text, block.media_digest)
+        earlier, edits_then = latest.get(key, (None, 0))
+        latest[key] = (account, edits)
+        if earlier and earlier.stands_in(line):
+            # An identical read shows that no edit touched this file.
+            after_edit = edits > edits_then and scene.kind(account) != "read"
+            saves = account.tokens >= _SMALLEST_DUPLICATE and _is_users_to_change(scene, account, after_edit=after_edit)
+            advice = _reuse_advice(scene, account) if saves else None
+            yield Hit(line, {account: 1, earlier: 0}, advice, scene.label(account))
+
+
+def _near_duplicates(scene: Scene) -> Iterator[Hit]:
+    sketches: Sketches[tuple[Account, int]] = Sketches()
+    seen: set[str] = set()
+    for account, line, edits in _arrivals(scene):
+        text = account.block.text
+        if account.tokens < _SMALLEST_NOTICED or not text or text in seen or account.block.region == "tool_schema":
+            continue
+        seen.add(text)
+        if match := sketches.add(text, (account, edits)):
+            (earlier, edits_then), shared = match
+            together = earlier.stands_in(line) and earlier.block.region != "tool_call"
+            saves = together and _is_users_to_change(scene, account, after_edit=edits > edits_then)
+            advice = _reuse_advice(scene, account) if saves else None
+            yield Hit(line, {account: shared, earlier: 0}, advice, scene.label(account))
+
+
+REPEAT_TOOL_CALL = Rule(
+    "repeat_tool_call",
+    Advice(
+        "Tool calls repeated with the same arguments", "These were small, or followed a change, so most were needed."
+    ),
+    _repeats,
+    needs_results,
+)
+DUPLICATE = Rule(
+    "duplicate",
+    Advice("The same text twice in one context", "These copies are small, followed an edit, or came from the harness."),
+    _duplicates,
+)
+NEAR_DUPLICATE = Rule(
+    "near_duplicate",
+    Advice("Blocks that are nearly the same", "Most are rewritten calls, or a second look after a change."),
+    _near_duplicates,
+)

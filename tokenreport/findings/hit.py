@@ -1,0 +1,100 @@
+"""What rules look at, and what they report."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from tokenreport.actions.action import Action
+from tokenreport.findings.misses import Miss, find_misses
+from tokenreport.ledger import Account, Ledger, Line
+from tokenreport.model import Block, Session
+from tokenreport.wording import quoted
+
+
+class Advice(NamedTuple):
+    """Hits with the same advice are one finding, across agents and sessions, so it holds no figure."""
+
+    title: str
+    fix: str
+
+
+class Excess(Struct):
+    """A stretch of a request's context that paid more than it had to."""
+
+    start: int
+    end: int
+    premiums: list[tuple[int, int, int]]  # offsets from and to, and the amount saved on each token between them
+
+
+class Hit(Struct, eq=False):
+    """One occurrence. With `advice` it met the rule's sharper condition, and asks for a saving."""
+
+    line: Line
+    blocks: dict[Account, float] = {}  # each with the share of its cost that was wasted
+    advice: Advice | None = None
+    note: str = ""
+    trip: bool = False
+    excess: Excess | None = None
+
+
+class Scene:
+    """One session, as the rules see it."""
+
+    def __init__(
+        self,
+        session: Session,
+        ledger: Ledger,
+        actions: dict[Block, Action],
+        labels: list[str],
+        safe: Callable[[str], str],
+        cost_threshold: float,
+    ) -> None:
+        self.session, self.lines, self.accounts = session, ledger.lines, ledger.accounts
+        self.actions, self.cost_threshold, self.safe = actions, cost_threshold, safe
+        self._labels = labels
+
+    def label(self, account: Account) -> str:
+        return quoted(self._labels[account.id])
+
+    def kind(self, account: Account) -> str:
+        action = self.actions.get(account.block)
+        return action.kind if action else ""
+
+    def for_harness(self, *, claude_code: str, codex: str, api: str, gemini_cli: str = "") -> str:
+        fixes = {"claude-code": claude_code, "codex": codex, "api": api}
+        return fixes.get(self.session.harness) or gemini_cli or codex.replace("AGENTS.md", "GEMINI.md")
+
+    @property
+    def rules_file(self) -> str:
+        """Where this harness takes standing instructions from."""
+        return self.for_harness(claude_code="CLAUDE.md", codex="AGENTS.md", api="the system prompt")
+
+    @cached_property
+    def results(self) -> list[tuple[Account, Line]]:
+        """Each tool result, with the request that first sent it."""
+        return [(account, line) for account, line in self.arrivals() if account.block.region == "tool_result"]
+
+    @cached_property
+    def misses(self) -> list[Miss]:
+        return find_misses(self.lines)
+
+    def arrivals(self) -> Iterator[tuple[Account, Line]]:
+        return ((account, line) for line in self.lines for account in line.arrivals)
+
+    def caller(self, result: Account) -> tuple[Account, Line] | None:
+        """A result's call, and the request that wrote it."""
+        call = self.accounts.get(result.block.call) if result.block.call else None
+        return (call, self.lines[call.line]) if call and call.output_tokens else None
+
+
+class Rule(NamedTuple):
+    kind: str
+    observation: Advice  # for the hits that give no saving
+    find: Callable[[Scene], Iterable[Hit]]
+    obstacle: Callable[[Scene], str] = lambda _: ""  # why it cannot run on this session, if so
+
+
+def needs_results(scene: Scene) -> str:
+    return "" if scene.results else "The transcript holds no tool results."

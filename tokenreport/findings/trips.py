@@ -1,0 +1,122 @@
+"""Requests that achieved nothing: polls of unfinished work, and failures that keep coming back."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from tokenreport.findings.hit import Advice, Hit, Rule, Scene, needs_results
+from tokenreport.ledger import Account, Line
+
+_FEWEST = 3
+_LARGEST_EMPTY_RESULT = 300
+_ERROR_WINDOW = 600
+
+_STILL_RUNNING = re.compile(
+    r'running with (?:session|cell) ID|"timed_out": ?true|<status>running<|<retrieval_status>(?:not_ready|timeout)<'
+    r'|"session_id":\d'
+)
+_FAILED = re.compile(
+    r"(?:Process exited with code|Exit [Cc]ode:?|<returncode>) ?[1-9]|apply_patch verification failed|exec_command failed"
+)
+_NOT_READ = re.compile(r"File has not been read yet")
+_MISMATCH = re.compile(
+    r"String to replace not found|matches of the string to replace|apply_patch verification failed"
+    r"|Failed to find (?:expected lines|context)|0 occurrences found|could not find the string to replace"
+)
+_MISSING_COMMAND = re.compile(r"command not found: ([\w.+-]+)|([\w.+-]+): (?:command )?not found")
+
+
+def _by_caller(scene: Scene, results: list[Account]) -> Iterator[tuple[Line, list[Account], bool]]:
+    """These results by the request that called for them, and whether that request called for nothing else."""
+    groups: dict[Line, list[Account]] = {}
+    for result in results:
+        if caller := scene.caller(result):
+            groups.setdefault(caller[1], []).append(result)
+    for line, group in groups.items():
+        yield line, group, len(group) == sum(account.block.region == "tool_call" for account, _ in line.wrote)
+
+
+def _often_enough(hits: list[Hit]) -> list[Hit]:
+    counts = Counter(hit.advice for hit in hits)
+    for hit in hits:
+        hit.advice = hit.advice if counts[hit.advice] >= _FEWEST else None
+    return hits
+
+
+def _empty_polls(scene: Scene) -> list[Hit]:
+    empty = [
+        result
+        for result, _ in scene.results
+        if result.tokens < _LARGEST_EMPTY_RESULT
+        and scene.kind(result) == "poll"
+        and _STILL_RUNNING.search(result.block.text)
+    ]
+    fix = scene.for_harness(
+        claude_code="Add to CLAUDE.md: run it in the foreground with a long `timeout`, or wait for the notification "
+        "that it has finished, and do not check on it in between.",
+        codex="Add to AGENTS.md: wait for long work in one call, with `yield_time_ms` or `timeout_ms` set to the "
+        "time that it usually takes, instead of checking every few seconds.",
+        gemini_cli="Add to GEMINI.md: run it in the foreground and wait for it to finish.",
+        api="Make the tool block until the work is done, or until a long timeout, before it returns.",
+    )
+    hits = []
+    for line, results, only_waited in _by_caller(scene, empty):
+        if only_waited:
+            advice = Advice(f"Requests only checked whether {scene.label(results[0])} had finished", fix)
+            blocks = dict.fromkeys([*results, *(account for account, _ in line.wrote)], 1.0)
+            hits.append(Hit(line, blocks, advice, trip=True))
+    return _often_enough(hits)
+
+
+def _recurring_failures(scene: Scene) -> list[Hit]:
+    failed = [result for result, _ in scene.results if _has_failed(scene, result)]
+    hits = []
+    for line, results, all_failed in _by_caller(scene, failed):
+        advice = [_advice(scene, result) for result in results]
+        for result, own in zip(results, advice, strict=True):
+            blocks = {result: 1.0} | ({caller[0]: 1.0} if (caller := scene.caller(result)) else {})
+            hits.append(Hit(line, blocks, own, scene.label(result), trip=all_failed and all(advice)))
+    return _often_enough(hits)
+
+
+def _has_failed(scene: Scene, result: Account) -> bool:
+    """Claude Code marks failures. Other harnesses say so at the top of the result."""
+    block = result.block
+    return block.failed or (scene.session.harness != "claude-code" and bool(_FAILED.search(block.text, 0, 300)))
+
+
+def _advice(scene: Scene, result: Account) -> Advice | None:
+    text, action, rules = result.block.text[:_ERROR_WINDOW], scene.actions.get(result.block), scene.rules_file
+    if _NOT_READ.search(text):
+        return Advice(
+            "Edits were refused because the file had not been read first",
+            f"Add to {rules}: read a file with the Read tool before editing it; reading it in the shell does not count.",
+        )
+    if _MISMATCH.search(text):
+        return Advice(
+            "Edits failed because their old text did not match the file",
+            f"Add to {rules}: re-read the lines just before editing them, above all after a formatter has run, "
+            "and keep each edit small.",
+        )
+    missing = _MISSING_COMMAND.search(text) if "not found" in text else None
+    # The name is taken from the label, and the error only confirms it.
+    if missing and action and (missing[1] or missing[2]) == action.program.partition(" ")[0]:
+        return Advice(
+            f"{scene.label(result)} was run although it is not installed",
+            f"Install it, or say in {rules} which command to use instead.",
+        )
+    return None
+
+
+EMPTY_POLLS = Rule(
+    "empty_polls",
+    Advice("Requests that only checked on unfinished work", "Each check sends the whole context. Wait longer."),
+    _empty_polls,
+    needs_results,
+)
+RECURRING_FAILURE = Rule(
+    "recurring_failure",
+    Advice("Tool calls that failed", "Most failures are part of the work. Look for one that a standing rule prevents."),
+    _recurring_failures,
+    needs_results,
+)

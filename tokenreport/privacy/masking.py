@@ -1,0 +1,67 @@
+"""Mask secrets and user names in any text that may leave."""
+
+import re
+from collections.abc import Iterable
+
+MASK = "***"
+USER = "<user>"
+
+_KEY_PREFIXES = (
+    r"sk-[\w-]{16,}|[spr]k_(?:live|test)_\w{8,}|whsec_\w{16,}|gh[opusr]_\w{16,}|github_pat_\w{16,}|glpat-[\w-]{16,}"
+    r"|(?:AKIA|ASIA)[A-Z0-9]{12,}|AIza[\w-]{20,}|ya29\.[\w.-]{16,}|xox[a-z]-[\w-]{8,}|xapp-[\w-]{8,}"
+    r"|(?:npm|hf|gsk|r8|dop_v1|sbp|shpat)_[A-Za-z0-9]{20,}|(?:pypi|xai|pplx)-[\w-]{24,}|SG\.[\w.-]{24,}"
+    r"|eyJ[\w-]{8,}\.[\w.-]{8,}"
+)
+_SECRET_NAME = r"(?:passw(?:or)?d|passphrase|pwd|_pass|secret|token|credentials?|(?:api|access|private|_)[_-]?key)"
+_VALUE = r"""(?:\\?"[^"]*"?|'[^']*'?|[^\s,;&]+)"""
+# Each pattern's first group is kept.
+_SECRETS = [
+    re.compile(pattern, re.DOTALL)
+    for pattern in (
+        r"()-----BEGIN [A-Z ]+-----.*?(?:-----END [A-Z ]+-----|$)",
+        r"(://)[^\s/]{1,300}(?=@)",
+        rf"()(?<![A-Za-z0-9])(?:{_KEY_PREFIXES})",
+        r"(?i)(\b(?:authorization|cookie)\\?[\"']?\s*[:=]\s*|\bbearer\s+)(?:\\?[\"'])?(?:(?:bearer|basic|token)\s+)?\S+",
+        rf"(?i)({_SECRET_NAME}\\?[\"']?\s*(?:=>|:=|[=:])\s*|--[a-z-]{{0,20}}{_SECRET_NAME}\s+){_VALUE}",
+        r"(\s(?:-u|--user)\s+)\S+:\S+",
+        r"(hooks\.slack\.com/|/api/webhooks/)\S+",
+        r"()(?<![\w.+-])[\w.+-]{1,64}@[A-Za-z][\w-]*(?:\.[\w-]+)*\.(?!png|jpe?g|svg|webp|gif)[A-Za-z]{2,}\b",
+        r"(arn:aws[\w:-]{0,60}?:)\d{12}",
+    )
+]
+_HOME = re.compile(r"(?:^|(?<=[\s\"'=:(/\\]))((?:[/\\]+|-)(?:home|Users)(?:[/\\]+|-))([^/\\\s\"']+)")
+_HOME_OWNER = re.compile(r"(?:[A-Za-z]:|/mnt/[a-z]|/[a-z]|/var|/export|/usr)?/(?:home|Users)/([^/]+)", re.IGNORECASE)
+# Account names that identify nobody, and that are everyday words in paths.
+_NOBODY = frozenset(("user", "users", "root", "admin", "dev", "test", "app", "node", "runner", "ubuntu", "shared"))
+_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
+
+
+def home_owner(path: str) -> re.Match[str] | None:
+    """Matches the home folder at the start of a path with forward slashes. Its group is the user's name."""
+    return _HOME_OWNER.match(path)
+
+
+def printable(text: str) -> str:
+    """One line, with nothing that a terminal or a bidirectional layout would obey."""
+    return text if text.isprintable() else _UNPRINTABLE.sub(" ", text)
+
+
+class Masker:
+    def __init__(self, user_names: Iterable[str] = ()) -> None:
+        names = sorted({name for name in user_names if len(name) > 2 and name.lower() not in _NOBODY}, reverse=True)
+        pattern = rf"(?<![^\W_])(?:{'|'.join(map(re.escape, names))})(?![^\W\d_])"
+        self._names = re.compile(pattern, re.IGNORECASE) if names else None
+
+    def __call__(self, text: str) -> str:
+        for secret in _SECRETS:
+            text = secret.sub(_masked, text)
+        text = _HOME.sub(_without_owner, text)
+        return printable(self._names.sub(USER, text) if self._names else text)
+
+
+def _masked(found: re.Match[str]) -> str:
+    return found[1] + MASK
+
+
+def _without_owner(found: re.Match[str]) -> str:
+    return found[1] + USER

@@ -1,0 +1,1 @@
+"""Report -> text. A renderer sees nothing but the Report, and returns a string."""

@@ -1,0 +1,9 @@
+"""What the command says on standard error."""
+
+import sys
+
+from tokenreport.privacy.masking import printable
+
+
+def say(message: str) -> None:
+    print(f"tokenreport: {printable(message)}", file=sys.stderr, flush=True)

@@ -1,0 +1,254 @@
+"""The words and rows that the page, the Markdown and the terminal all show."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from heapq import nlargest
+from itertools import accumulate
+from typing import NamedTuple
+
+from tokenreport.model import Region
+from tokenreport.report import Bucket, Change, Detail, Entry, Finding, Report, RequestRow, SessionRow, WhatIf
+from tokenreport.wording import dollars, first_few, percent, plural, short_count
+
+REGION_NAMES: dict[Region, str] = {
+    "system": "System prompt",
+    "tool_schema": "Tool schemas",
+    "user_message": "Prompts",
+    "retrieved_content": "Retrieved content",
+    "injected": "Injected text",
+    "assistant_message": "Replies",
+    "thinking": "Thinking",
+    "tool_call": "Tool calls",
+    "tool_result": "Tool results",
+    "unlogged": "Not in transcript",
+}
+BUCKET_NAMES: dict[Bucket, str] = {
+    "fresh": "Fresh input",
+    "cache_write": "Cache writes",
+    "cache_read": "Cache reads",
+    "output": "Output",
+    "fees": "Fees",
+}
+DETAIL_NOTES: dict[Detail, str] = {
+    "numbers": "Holds figures and tool names only",
+    "labels": "Holds file and command names, no message text",
+    "excerpts": "Holds excerpts of messages: read before sharing",
+}
+_IN_A_SENTENCE: dict[Region, str] = {
+    "system": "the system prompt",
+    "assistant_message": "the model's replies",
+    "unlogged": "context that the transcript does not show",
+}
+
+
+class Part(NamedTuple):
+    """One row of a breakdown. `value` is dollars, or tokens where nothing was priced."""
+
+    key: str
+    name: str
+    value: float
+    tokens: int
+
+
+class Turn(NamedTuple):
+    """One row of the table of requests."""
+
+    number: int
+    request: RequestRow
+    buckets: list[tuple[int, float | None]]  # fresh, cache write, cache read and output: tokens and cost
+    running_cost: float | None
+    added: str
+
+
+class Summary:
+    def __init__(self, report: Report) -> None:
+        self.report, totals = report, report.totals
+        self.priced = bool(totals.cost_usd)
+        self.whole = self.value(totals.input_tokens + totals.output_tokens, totals.cost_usd)
+        self.savings = [finding for finding in report.findings if finding.severity != "info"]
+        self.observations = [finding for finding in report.findings if finding.severity == "info"]
+        self.regions = [
+            self._part(row.region, REGION_NAMES[row.region], row.input_tokens + row.output_tokens, row.cost_usd)
+            for row in report.region_summaries
+        ]
+        buckets = (row for row in report.bucket_summaries if row.tokens or row.cost_usd)
+        self.buckets = [self._part(row.bucket, BUCKET_NAMES[row.bucket], row.tokens, row.cost_usd) for row in buckets]
+
+    def value(self, tokens: int, cost: float | None) -> float:
+        return cost or 0 if self.priced else tokens
+
+    def amount(self, value: float) -> str:
+        return dollars(value) if self.priced else f"{short_count(value)} tokens"
+
+    def share(self, value: float) -> str:
+        return percent(value, self.whole)
+
+    def saving(self, finding: Finding) -> float:
+        return self.value(finding.wasted_tokens, finding.wasted_cost_usd)
+
+    def row_value(self, row: Entry | RequestRow | SessionRow) -> float:
+        return self.value(row.input_tokens + row.output_tokens, row.cost_usd)
+
+    def beyond(self, rows: Iterable[Entry | RequestRow]) -> float:
+        """What a table that shows only these rows leaves out."""
+        return self.whole - sum(map(self.row_value, rows))
+
+    def breakdown(self, key: str) -> list[Part]:
+        return [self._part("", row.name, row.tokens, row.cost_usd) for row in self.report.breakdowns.get(key, [])]
+
+    def breakdowns_worth_showing(self) -> Iterator[tuple[str, list[Part]]]:
+        """Those with something to compare. Labels have a view of their own."""
+        for key in ("project", "day", "model", "call_site"):
+            parts = self.breakdown(key)
+            if len(parts) > (key != "call_site") and (key != "day" or len(self.report.sessions) > 1):
+                yield key.replace("_", " "), parts
+
+    def costliest_blocks(self, count: int) -> list[Entry]:
+        return nlargest(count, self.report.rebilling_entries, key=self.row_value)
+
+    def costliest_sessions(self) -> list[SessionRow]:
+        return sorted(self.report.sessions, key=self.row_value, reverse=True)
+
+    @property
+    def total(self) -> str:
+        totals, method = self.report.totals, self.report.method
+        if not self.priced:
+            return self.amount(self.whole)
+        is_estimate = method.estimated_requests * 10 > totals.requests
+        qualifier = "At least " if totals.unpriced_requests else "About " if is_estimate else ""
+        return qualifier + (f"${self.whole:,.2f}" if self.whole >= 0.1 else dollars(self.whole))
+
+    @property
+    def extent(self) -> str:
+        sessions = len(self.report.sessions)
+        return f"across {plural(self.report.totals.requests, 'request')}" + f" in {sessions:,} sessions" * (
+            sessions > 1
+        )
+
+    @property
+    def story(self) -> str:
+        """Where most of it went, and how much need not have."""
+        top, totals = self.report.region_summaries[0], self.report.totals
+        subject = _IN_A_SENTENCE.get(top.region, REGION_NAMES[top.region].lower())
+        whole, again = self.regions[0].value, self.value(top.rebilled_tokens, top.rebilled_cost_usd)
+        went = f"{self.share(again)} went on re-reading" if 2 * again > whole else f"{self.share(whole)} went on"
+        avoidable = self.value(totals.recoverable_tokens, totals.recoverable_cost_usd)
+        rest = f"{self.amount(avoidable)} ({self.share(avoidable)}) could have been avoided" if avoidable else ""
+        return f"{went} {subject}. {rest or 'No rule found waste'}."
+
+    @property
+    def provenance(self) -> str:
+        totals, method = self.report.totals, self.report.method
+        usage = "From logged usage" if totals.logged else "Estimated from the text"
+        if totals.logged and method.estimated_requests:
+            usage += f", with {plural(method.estimated_requests, 'request')} estimated"
+        if totals.cost_usd is None:
+            return f"{usage}. No price is known, so figures are in tokens."
+        is_own = any("your prices" in rates.conditions for rates in self.report.rates)
+        prices = "your own prices" if is_own else f"API list prices of {' to '.join(method.price_dates)}"
+        limits = [f"{plural(totals.unpriced_requests, 'request')} could not be priced."] * bool(
+            totals.unpriced_requests
+        )
+        limits += ["Without cache data, this is an upper bound."] * method.upper_bound
+        if totals.logged and totals.logged.output_tokens != totals.output_tokens and not method.estimated_requests:
+            limits.append(f"The log's placeholder output counts alone give {dollars(totals.logged.cost_usd)}.")
+        return " ".join([f"{usage}, at {prices}.", *limits])
+
+    @property
+    def subject(self) -> list[str]:
+        """What the report is about, in a few short facts."""
+        report, first = self.report, self.report.sessions[0]
+        models = first_few([part.name for part in self.breakdown("model") if part.name != "unknown"], 2)
+        if len(report.sessions) > 1:
+            return list(filter(None, [plural(len(report.sessions), "session"), models]))
+        return list(filter(None, [first.project or first.name, first.format, models, day(first.started)]))
+
+    @property
+    def hopeful_what_ifs(self) -> list[WhatIf]:
+        """Those that would have saved something worth having, with the same model."""
+        same_model = (each for each in self.report.what_ifs if each.kind != "another_model")
+        return sorted((each for each in same_model if each.change_usd < -0.02 * self.whole), key=lambda x: x.change_usd)
+
+    def turns(self, most: int | None = None) -> Iterator[Turn]:
+        requests, entries = self.report.requests[:most], self.report.rebilling_entries
+        running = accumulate(request.cost_usd or 0 for request in requests)
+        for number, (request, total) in enumerate(zip(requests, running, strict=True), 1):
+            largest = "" if request.largest_added is None else f" {entries[request.largest_added].label}"
+            costs: list[float | None] = [*request.costs[:4]] or [None] * 4
+            buckets = list(zip(bucket_tokens(request), costs, strict=True))
+            added = f"+{short_count(request.added_tokens)}{largest}"
+            yield Turn(number, request, buckets, total if self.priced else None, added)
+
+    def places(self, finding: Finding, most: int = 5) -> list[tuple[int, str]]:
+        """A finding's first requests, each with its agent and transcript line."""
+        places = []
+        for index, line in zip(finding.requests[:most], finding.lines, strict=False):
+            request = self.report.requests[index]
+            session = self.report.sessions[request.session].name * (len(self.report.sessions) > 1)
+            where = filter(None, [session, request.agent * (request.agent != "main"), f"line {line}" * bool(line)])
+            places.append((index, ", ".join(where)))
+        return places
+
+    def evidence(self, finding: Finding) -> str:
+        listed = ", ".join(f"{index + 1}" + f" ({where})" * bool(where) for index, where in self.places(finding))
+        more = len(finding.requests) - 5
+        where = f"Request{'s' * (len(finding.requests) > 1)} {listed}" + f" and {more:,} more" * (more > 0)
+        return f"{self.frequency(finding)}{': ' * bool(finding.evidence)}{finding.evidence}. {where}."
+
+    def frequency(self, finding: Finding) -> str:
+        times = "Once" if finding.count == 1 else f"{finding.count:,} times"
+        tokens = f", {short_count(finding.wasted_tokens)} tokens" * bool(finding.wasted_tokens and self.priced)
+        return times + f" in {finding.sessions:,} sessions" * (finding.sessions > 1) + tokens
+
+    @property
+    def baseline_change(self) -> str:
+        baseline = self.report.baseline
+        if baseline is None:
+            return ""
+        then = baseline.totals
+        if baseline.cost_change_usd is None:
+            change, before = float(baseline.token_change), float(then.input_tokens + then.output_tokens)
+            amounts = [f"{short_count(each)} tokens" for each in (abs(change), before)]
+        else:
+            change, before = baseline.cost_change_usd, then.cost_usd or 0
+            amounts = [dollars(abs(change)), dollars(before)]
+        if not change:
+            return f"The same as the baseline's {amounts[1]}."
+        share = f" ({percent(abs(change), before)})" * bool(before)
+        return f"{amounts[0]}{share} {'more' if change > 0 else 'less'} than the baseline's {amounts[1]}."
+
+    def baseline_changes(self) -> Iterator[tuple[str, list[tuple[str, str, str, str]]]]:
+        """Each comparison's title, and its rows: name, before, after and change."""
+        if baseline := self.report.baseline:
+            for title, rows in (
+                ("Region", baseline.regions),
+                ("Label", baseline.labels),
+                ("Finding", baseline.findings),
+            ):
+                names = {str(key): name for key, name in REGION_NAMES.items()} if title == "Region" else {}
+                if rows:
+                    yield title, [(names.get(row.name, row.name), *_before_and_after(row)) for row in rows]
+
+    def _part(self, key: str, name: str, tokens: int, cost: float | None) -> Part:
+        return Part(key, name, self.value(tokens, cost), tokens)
+
+
+def bucket_tokens(request: RequestRow) -> tuple[int, int, int, int]:
+    fresh = request.input_tokens - request.cache_read_tokens - request.cache_write_tokens
+    return fresh, request.cache_write_tokens, request.cache_read_tokens, request.output_tokens
+
+
+def signed_dollars(change: float) -> str:
+    return "+" * (change > 0) + dollars(change)
+
+
+def day(time: int | None) -> str:
+    return datetime.fromtimestamp(time, UTC).date().isoformat() if time else ""
+
+
+def _before_and_after(row: Change) -> tuple[str, str, str]:
+    if row.cost_before_usd is None or row.cost_after_usd is None:
+        change = row.tokens_after - row.tokens_before
+        return short_count(row.tokens_before), short_count(row.tokens_after), "+" * (change > 0) + short_count(change)
+    before, after = row.cost_before_usd, row.cost_after_usd
+    return dollars(before), dollars(after), signed_dollars(after - before)

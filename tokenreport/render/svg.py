@@ -1,0 +1,71 @@
+"""The charts that need no JavaScript: in the page, and as files of their own."""
+
+from collections.abc import Callable, Sequence
+from math import ceil, floor, log10
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from tokenreport.privacy.masking import printable
+from tokenreport.render.environment import asset, render_template
+from tokenreport.render.summary import BUCKET_NAMES, REGION_NAMES, Part, Summary, bucket_tokens
+from tokenreport.report import REGIONS, Report, RequestRow
+from tokenreport.wording import short_count
+
+_MOST_COLUMNS = 200
+_HEIGHT = 1000
+
+
+class Layer(NamedTuple):
+    key: str
+    name: str
+    outline: str
+
+
+def render_charts(report: Report) -> dict[str, str]:
+    """Standalone charts, by file name."""
+    style = Markup(asset("css/palette.css").replace("--c:", "fill:") + asset("css/standalone-chart.css"))
+    regions = sorted((part._replace(value=part.tokens) for part in Summary(report).regions), key=lambda x: -x.value)
+    series = [(key, BUCKET_NAMES[key]) for key in ("cache_read", "cache_write", "fresh")]
+    return {
+        "bar.svg": bar_chart("Tokens by region", regions, short_count, style),
+        "area.svg": _area_chart("Input tokens per request", report, series, lambda x: bucket_tokens(x)[2::-1], style),
+    }
+
+
+def bar_chart(title: str, parts: list[Part], amount: Callable[[float], str], style: str = "") -> Markup:
+    largest = max(part.value for part in parts) or 1
+    bars = [(part.key, printable(part.name), amount(part.value), 100 * part.value / largest) for part in parts]
+    return Markup(render_template("bar.svg", title=title, bars=bars, style=style))
+
+
+def context_chart(report: Report) -> Markup:
+    series = [(region, REGION_NAMES[region]) for region in REGIONS]
+    return _area_chart("Context per request, in tokens", report, series, lambda request: request.context)
+
+
+def _area_chart(
+    title: str,
+    report: Report,
+    series: Sequence[tuple[str, str]],
+    values: Callable[[RequestRow], Sequence[int]],
+    style: str = "",
+) -> Markup:
+    """Where there are more requests than columns, each column shows the largest of its requests."""
+    requests, stride = report.requests, ceil(len(report.requests) / _MOST_COLUMNS)
+    runs = (requests[start : start + stride] for start in range(0, len(requests), stride))
+    shown = [max(run, key=lambda request: request.input_tokens / request.count) for run in runs]
+    columns = [[value / request.count for value in values(request)] for request in shown]
+    top = _round_up(max(map(sum, columns)))
+    layers = []
+    for index, (key, name) in enumerate(series):
+        if any(column[index] for column in columns):
+            heights = (round(_HEIGHT * (1 - sum(column[: index + 1]) / top)) for column in columns)
+            layers.append(Layer(key, name, f"M0 {_HEIGHT}{''.join(f'V{y}h1' for y in heights)}V{_HEIGHT}z"))
+    chart = {"layers": layers, "columns": len(columns), "top": top, "requests": report.totals.requests}
+    return Markup(render_template("area.svg", title=title, style=style, **chart))
+
+
+def _round_up(value: float) -> float:
+    step = 10 ** floor(log10(max(value, 2))) / 2
+    return float(max(2, ceil(value / step) * step))

@@ -1,1 +1,40 @@
+"""A profiler for AI-agent sessions: what they cost, which context the money went on, and what to change."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 __version__ = "0.1.0"
+__all__ = [
+    "CostModel",
+    "InputError",
+    "ModelPricing",
+    "Report",
+    "analyze_file",
+    "analyze_trace",
+    "capture",
+    "load_trace",
+    "render_html_report",
+]
+
+if TYPE_CHECKING:
+    from tokenreport.api import analyze_file, analyze_trace, load_trace, render_html_report
+    from tokenreport.errors import InputError
+    from tokenreport.pricing import CostModel
+    from tokenreport.pricing.own_prices import ModelPricing
+    from tokenreport.recording import capture
+    from tokenreport.report import Report
+
+_MODULES = {
+    "CostModel": "pricing",
+    "InputError": "errors",
+    "ModelPricing": "pricing.own_prices",
+    "Report": "report",
+    "capture": "recording",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Load each part on first use, so that importing the package costs nothing."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES.get(name, 'api')}"), name)

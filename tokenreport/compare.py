@@ -33,7 +33,7 @@ def _regions(report: Report) -> Iterable[_Row]:
 
 def _labels(report: Report, *, labelled: bool) -> Iterable[_Row]:
     return (
-        (row.label if labelled else row.source, row.input_tokens + row.output_tokens, row.cost_usd)
+        (row.lasting_label if labelled else row.source, row.input_tokens + row.output_tokens, row.cost_usd)
         for row in report.rebilling_entries
     )
 

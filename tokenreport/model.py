@@ -24,7 +24,8 @@ CAPTURE_VERSION = 1  # of the request log that `capture` writes
 WRITTEN_BY_MODEL: frozenset[Region] = frozenset({"assistant_message", "thinking", "tool_call"})
 
 # Names of blocks that stand for content which the transcript does not hold.
-PREFIX = "system prompt and tools"
+PREFIX = "system prompt and tools (inferred)"
+BUILT_IN_TOOLS = "tool schemas (inferred)"
 EARLIER_HISTORY = "system prompt and earlier history"
 TOOL_PROMPT = "provider's tool-use prompt"
 COMPACTION_SUMMARY = "compaction summary"

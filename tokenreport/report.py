@@ -21,6 +21,7 @@ DETAIL_LEVELS: tuple[Detail, ...] = get_args(Detail)
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 REGIONS: tuple[Region, ...] = get_args(Region)
 BUCKETS: tuple[Bucket, ...] = get_args(Bucket)
+NAMED_BY_PROMPT: tuple[Region, ...] = ("user_message", "assistant_message", "thinking")
 
 
 class Usage(Struct):
@@ -145,7 +146,7 @@ class Entry(Struct, omit_defaults=True, gc=False):
 
     id: int  # Its index in `rebilling_entries`.
     region: Region  # Its kind.
-    label: str  # Its file, command or host; at the `numbers` level, the same as `source`.
+    label: str  # Its file, command, host or prompt; at the `numbers` level, the same as `source`.
     source: str  # Its tool, or its kind of text.
     tokens: int  # Its size when first sent.
     basis: Basis  # A share of logged usage, a count by the model's own tokenizer, or an estimate.
@@ -158,6 +159,11 @@ class Entry(Struct, omit_defaults=True, gc=False):
     call: int | None = None  # For a result, the entry of its call.
     excerpt: str = ""  # Only at the `excerpts` level.
     count: int = 1  # Above 1, the row is the sum of this many small blocks.
+
+    @property
+    def lasting_label(self) -> str:
+        """A label that means the same in another session, as a prompt's number does not."""
+        return self.source if self.region in NAMED_BY_PROMPT else self.label
 
 
 class Share(Struct):

@@ -36,7 +36,7 @@ def dollars(amount: float | None) -> str:
     if amount is None:
         return "unpriced"
     size = abs(amount)
-    text = f"${size:,.2f}" if size >= 0.1 or not size else f"${size:.3f}" if size >= 0.01 else f"${size:.4f}"
+    text = f"${size:,.2f}" if size >= 0.0995 or not size else f"${size:.3f}" if size >= 0.00995 else f"${size:.4f}"
     return "<$0.0001" if 0 < size < 0.00005 else "−" * (amount < 0) + text
 
 

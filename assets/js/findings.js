@@ -23,7 +23,7 @@ export function startFindings() {
 
 /** @param {number} index */
 export function showFinding(index) {
-  setState({ finding: index, query: "", zoom: [], sort: "", request: report.findings[index].requests[0] ?? null });
+  setState({ finding: index, query: "", zoom: [], sort: "", request: null });
   byId("timeline").scrollIntoView();
   byId("timeline-chart").focus({ preventScroll: true });
 }

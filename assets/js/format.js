@@ -11,7 +11,7 @@ export function dollars(usd) {
   if (usd === null) return "unpriced";
   if (usd < 1e-12) return "$0.00";
   if (usd < 0.00005) return "<$0.0001";
-  return `$${usd >= 0.1 ? cents.format(Number(usd.toFixed(2))) : usd.toFixed(usd >= 0.01 ? 3 : 4)}`;
+  return `$${usd >= 0.0995 ? cents.format(Number(usd.toFixed(2))) : usd.toFixed(usd >= 0.00995 ? 3 : 4)}`;
 }
 
 /** @param {number} tokens */

@@ -83,7 +83,7 @@ function origin(entry) {
   else if (entry.region === "unlogged") steps.push(["It was billed, and nothing in the transcript accounts for it."]);
   else if (prompt && prompt !== entry) steps.push(["While answering ", blockLink(prompt)]);
   if (agent?.spawned_by !== undefined)
-    steps.push([`${agentTitle(agentKey(request))} was started by `, blockLink(entries[agent.spawned_by])]);
+    steps.push([`In ${agentTitle(agentKey(request))}, started by `, blockLink(entries[agent.spawned_by])]);
   if (call) steps.push(["Request ", requestLink(call.request), " called ", blockLink(call)]);
   const arrived = entry.output_tokens ? "The model wrote it in request " : "It was first sent with request ";
   return [...steps, [arrived, requestLink(entry.request), entry.line ? `; line ${entry.line} of ${file}` : ""]];

@@ -9,9 +9,12 @@ import { eventNames } from "./timeline-chart.js";
 const CHANGES_SHOWN = 4;
 const THINNEST_PART = 1 / 1500;
 
-/** The chosen request, or else the costliest of those that count. @param {View} view */
-export const shownRequest = ({ state, included }) =>
-  state.request ?? d3.greatest(included, (index) => rowValue(requests[index], state.metric)) ?? 0;
+/** The chosen request, or else the costliest of what is selected. @param {View} view */
+export function shownRequest({ state, included, lit }) {
+  /** @param {number} index */
+  const value = (index) => lit?.requests?.[state.metric][index] ?? rowValue(requests[index], state.metric);
+  return state.request ?? d3.greatest(included, value) ?? 0;
+}
 
 /** @param {number} index */
 export function describeRequest(index) {
@@ -31,7 +34,9 @@ export function drawRequest(view) {
   const index = shownRequest(view);
   const request = requests[index];
   const facts = [
-    view.state.request === null && view.included.length > 1 && "the costliest",
+    view.state.request === null &&
+      view.included.length > 1 &&
+      (view.lit ? "the costliest for this selection" : "the costliest"),
     agentTitle(agentKey(request)),
     request.model,
     request.time && moment(request.time),

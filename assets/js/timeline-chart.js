@@ -20,7 +20,7 @@ const EVENTS = {
 
 /** @param {number} width @param {Metric} metric */
 export function timelineLayout(width, metric) {
-  const left = phone.matches ? 46 : 78;
+  const left = phone.matches ? 50 : 78;
   const plot = Math.max(1, Math.min(width - left, WIDEST_COLUMN * requests.length));
   const stride = Math.ceil(requests.length / plot);
   // Where requests outnumber pixels, a column shows the costliest of its requests, so that no spike is lost.
@@ -35,7 +35,19 @@ export function timelineLayout(width, metric) {
     d3.max(shown, (index) => perCall(rowValue(requests[index], metric), index)),
   ].map((most) => d3.nice(0, most || 1, 4)[1]);
   return {
-    ...{ left, plot, stride, shown, lanes, bottom, contextTop, costTop, metric, top: CONTEXT.top - 6 },
+    ...{
+      left,
+      plot,
+      stride,
+      shown,
+      lanes,
+      bottom,
+      contextTop,
+      costTop,
+      metric,
+      top: CONTEXT.top,
+      panels: [CONTEXT, COST],
+    },
     /** @param {number} index */
     x: (index) => left + (plot * index) / requests.length,
     /** @param {number} x */
@@ -97,6 +109,7 @@ export function timelineKey(layout) {
       const frame = { width: 10, height: 10, viewBox: "-5 -5 10 10", "aria-hidden": "true" };
       return html("li", {}, svg("svg", frame, svg("path", { class: `event-${key}`, d })), name);
     }),
+    html("li", { class: "swatched c-lit", id: "lit-key" }, "Selected"),
     layout.stride > 1 && html("li", {}, `Each column shows the costliest of ${plural(layout.stride, "request")}.`),
   ];
 }
@@ -126,7 +139,7 @@ function axis(layout, panel, most, metric) {
       svg(
         "text",
         { class: "tick", x: layout.left - 6, y: y + 4, "text-anchor": "end" },
-        figure(value, metric).replace(/\.0(?=[kMB])/, ""),
+        figure(value, metric).replace(/\.0(?=[kMB])|(?<=\.\d{2,})0+$/, ""),
       ),
     ];
   });

@@ -42,16 +42,16 @@ export function drawTimeline(view) {
 
   cursor = shownRequest(view);
   const [from, to] = range ?? [0, requests.length - 1];
-  /** @param {string} kind @param {number} start @param {number} end */
-  const band = (kind, start, end) => {
-    const width = Math.max(kind === "cursor" ? 2 : 0, layout.x(end) - layout.x(start));
-    return svg("rect", { class: kind, x: layout.x(start), width, y: layout.top, height: layout.bottom - layout.top });
-  };
-  redraw(selectionLayer, [
-    band("veil", 0, from),
-    band("veil", to + 1, requests.length),
-    band("cursor", cursor, cursor + 1),
-  ]);
+  /** @param {number} start @param {number} end */
+  const across = (start, end) => ({ x: layout.x(start), width: layout.x(end) - layout.x(start) });
+  const veils = [across(0, from), across(to + 1, requests.length)].map((place) =>
+    svg("rect", { class: "veil", ...place, y: layout.top, height: layout.bottom - layout.top }),
+  );
+  const cursors = layout.panels.map(({ top, height }) =>
+    svg("rect", { class: "cursor", ...across(cursor, cursor + 1), y: top, height }),
+  );
+  redraw(selectionLayer, [...veils, ...cursors]);
+  byId("lit-key").hidden = !lit;
   if (brushLayer.firstChild && !isDragging) brush.move(brushSelection(), range && [layout.x(from), layout.x(to + 1)]);
   if (inputById("range-from"))
     [inputById("range-from").value, inputById("range-to").value] = [`${from + 1}`, `${to + 1}`];

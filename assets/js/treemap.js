@@ -8,7 +8,9 @@ import { childrenOf, holdsBlocks, pathTitles, withRestMerged, zoomedNode } from 
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Box */
 
-const SMALLEST_TILE = 2300; // square pixels: room for a short name
+const SMALLEST_TILE = 3000; // square pixels: room for a short name
+const STRETCH = 2.2; // tiles are laid out in a narrower box and then widened, because names are wide
+const CHARACTER_WIDTH = 6.6;
 const SMALLEST_GROUP = { width: 110, height: 76 };
 const BARS_SHOWN = 12;
 
@@ -58,30 +60,44 @@ export function drawTreemap(view) {
 function nestedTiles(view, parent, children, box, whole) {
   const { group } = view.state;
   const isTop = box === whole;
+  const [stretch, gap] = isTop ? [1.3, 8] : [STRETCH, 2];
   const nodes = withRestMerged(parent, children, (parent.value * SMALLEST_TILE) / (box.width * box.height));
-  /** @type {import("d3-hierarchy").TreemapLayout<TreeNode>} */
-  const arrange = d3.treemap();
-  const tree = d3
-    .hierarchy(parent, (node) => (node === parent ? nodes : null))
-    .sum((node) => (node === parent ? 0 : node.value));
-  const cells =
-    arrange
-      .size([box.width, box.height])
-      .paddingInner(isTop ? 8 : 2)
-      .round(true)(tree).children ?? [];
+  const cells = arranged(parent, nodes, box.width / stretch, box.height);
   return cells.flatMap(({ data: node, x0, y0, x1, y1 }) => {
-    const own = { x: box.x + x0, y: box.y + y0, width: x1 - x0, height: y1 - y0 };
+    const [left, right] = [x0, x1].map((x) => Math.round(x * stretch));
+    const [top, bottom] = [y0, y1].map(Math.round);
+    const [width, height] = [
+      right - left - (right < box.width ? gap : 0),
+      bottom - top - (bottom < box.height ? gap : 0),
+    ];
+    const own = { x: box.x + left, y: box.y + top, width: Math.max(1, width), height: Math.max(1, height) };
     const hasRoom = own.width >= SMALLEST_GROUP.width && own.height >= SMALLEST_GROUP.height;
     const inside = hasRoom && !node.isRest && !holdsBlocks(group, node) ? childrenOf(group, node) : [];
     if (!inside.length || (inside.length === 1 && !isTop)) {
-      const shape = own.width < 34 || own.height < 20 ? "bare" : own.height > 56 ? "wraps" : "";
-      return [placed(tileFor(view, inside[0] ?? node, shape), own, whole)];
+      const shape =
+        own.width < 34 || own.height < 17 ? "bare" : own.height < 38 ? "flat" : own.height > 56 ? "wraps" : "";
+      return [placed(tileFor(view, inside[0] ?? node, shape, own.width), own, whole)];
     }
     const header = isTop ? 26 : 20;
     const below = { ...own, y: own.y + header + (isTop ? 2 : 0), height: own.height - header - (isTop ? 2 : 0) };
     const heading = placed(tileFor(view, node, isTop ? "group top" : "group"), { ...own, height: header }, whole);
     return [heading, ...nestedTiles(view, node, inside, below, whole)];
   });
+}
+
+/** The rest gets a slab of its own first; among the named tiles, it would squeeze the last of them to a sliver.
+ * @param {TreeNode} parent @param {TreeNode[]} nodes @param {number} width @param {number} height */
+function arranged(parent, nodes, width, height) {
+  const named = { ...parent };
+  const branches = new Map([
+    [parent, [named, ...nodes.filter((node) => node.isRest)]],
+    [named, nodes.filter((node) => !node.isRest)],
+  ]);
+  const tree = d3.hierarchy(parent, (node) => branches.get(node)).sum((node) => (branches.has(node) ? 0 : node.value));
+  /** @type {import("d3-hierarchy").TreemapLayout<TreeNode>} */
+  const arrange = d3.treemap();
+  const cells = arrange.tile(d3.treemapSquarify.ratio(1)).size([width, height])(tree).leaves();
+  return cells.filter((cell) => !branches.has(cell.data));
 }
 
 /** Percentages, so that the map scales to a printed page. @param {HTMLElement} tile @param {Box} box @param {Box} whole */
@@ -102,8 +118,14 @@ function rankedBars(view, parent, children) {
   });
 }
 
+/** Where a name does not fit, its end says the most: a file's name, or a prompt's number. @param {string} name @param {number} width */
+const fitted = (name, width) =>
+  name.length * CHARACTER_WIDTH > width - 12 && !name.includes("*")
+    ? name.replace(/^\S+ \S*\/|^.* (?:on|to) (?=prompt \d)/, "")
+    : name;
+
 /** @param {View} view @param {TreeNode} node @param {string} shape */
-function tileFor({ state, lit }, node, shape) {
+function tileFor({ state, lit }, node, shape, width = 250) {
   const { metric } = state;
   const first = node.items[0].entry;
   const region = node.items.every((item) => item.entry.region === first.region)
@@ -117,15 +139,15 @@ function tileFor({ state, lit }, node, shape) {
     {
       type: "button",
       tabindex: -1,
-      class: `tile c-${region} ${shape}${isBlock && first.id === state.block ? " chosen" : ""}`,
+      class: `tile c-${region} ${shape}${lit ? " partly" : ""}${isBlock && first.id === state.block ? " chosen" : ""}`,
       "aria-label": `${node.name} ${figure(node.value, metric)} · ${share}${part}`,
       "data-key": `${node.path.join("\n")}${node.isRest ? "\n" : ""}`,
       "data-value": node.value,
       "data-lit": node.lit,
     },
-    html("span", {}, node.name),
+    html("span", {}, fitted(node.name, shape.includes("group") ? Infinity : width)),
     " ",
-    html("span", {}, `${figure(node.value, metric)} · ${share}`),
+    html("span", {}, figure(node.value, metric), width > 96 && ` · ${share}`),
   );
   if (lit) tile.style.setProperty("--lit", `${(100 * node.lit) / node.value}%`);
   tile.addEventListener("click", () => (isBlock ? setState({ block: first.id }) : zoomTo(node)));

@@ -49,8 +49,9 @@ _SUBCOMMANDS = _words(
     "images info init inspect install issue lint list log logs ls ls-files merge merge-base mod mv outdated package "
     "plan pr ps publish pull push rebase release remote remove repo reset restore rev-list rev-parse revert rm run "
     "search show start stash status switch sync tag test typecheck uninstall update upgrade verify vet view workflow "
-    "worktree"
+    "worktree tool pip checks dev up watch"
 )
+_COMMAND_GROUPS = _words("run pr issue repo workflow compose tool pip mod")
 
 
 def describe_command(command: str, folder: str = "", depth: int = 0) -> Action:
@@ -142,9 +143,10 @@ def _describe_program(program: str, arguments: list[str], folder: str) -> Action
             return Action("edit" if in_place else "read", paths=tuple(paths), folder=folder)
     if program in ("curl", "wget"):
         return Action("command", program, url=next(filter(_URL.match, arguments), ""))
-    if program in _WITH_SUBCOMMANDS and (verb := next((word for word in arguments[:6] if word in _SUBCOMMANDS), "")):
-        program = f"{program} {verb}"
-    if program in ("diff", "git diff", "git show") or (program == "gh pr" and "diff" in arguments):
+    if program in _WITH_SUBCOMMANDS:
+        verbs = [word for word in arguments[:6] if word in _SUBCOMMANDS]
+        program = " ".join([program, *verbs[: 2 if verbs and verbs[0] in _COMMAND_GROUPS else 1]])
+    if program in ("diff", "git diff", "git show", "gh pr diff"):
         return Action("diff", program)
     return Action("search" if program in _SEARCHERS else "command", program)
 

@@ -19,7 +19,7 @@ def breakdowns(report: Report) -> dict[str, list[Share]]:
     tables = {
         "model": _largest(_shares(requests, lambda request: request.model)),
         "day": sorted(_shares(requests, lambda each: names[each.time // _DAY] if each.time else ""), key=_name),
-        "label": _largest(_shares(report.rebilling_entries, lambda entry: entry.label)),
+        "label": _largest(_shares(report.rebilling_entries, lambda entry: entry.lasting_label)),
         "project": _largest(_shares(requests, lambda request: sessions[request.session].project)),
         "call_site": _largest(_shares(requests, lambda request: request.call_site)),
     }

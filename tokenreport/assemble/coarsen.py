@@ -67,7 +67,7 @@ def _merge_entries(report: Report, most: int) -> None:
     claimed = {block for finding in report.findings if finding.shares for block in finding.blocks}
     by_weight = sorted(entries, key=lambda each: (each.id in claimed, each.cost_usd or 0, each.input_tokens))
     small = by_weight[: len(entries) - most // 2]
-    groups = list(grouped(small, lambda each: (each.region, each.source, each.label)).values())
+    groups = list(grouped(small, lambda each: (each.region, each.source, each.lasting_label)).values())
     groups.sort(key=len, reverse=True)
     unnamed = [entry for group in groups[most // 4 :] for entry in group]
     by_source = list(grouped(unnamed, lambda each: (each.region, each.source)).values())

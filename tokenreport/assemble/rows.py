@@ -7,7 +7,7 @@ from tokenreport.ledger import Account, Ledger, Line
 from tokenreport.model import Agent
 from tokenreport.pricing.rates import PER_DOLLAR, Rates, per_million
 from tokenreport.privacy.labels import Labeller
-from tokenreport.report import REGIONS, AgentRow, Entry, Event, RatesRow, RequestRow
+from tokenreport.report import NAMED_BY_PROMPT, REGIONS, AgentRow, Entry, Event, RatesRow, RequestRow
 
 _REGION_INDEX = {region: index for index, region in enumerate(REGIONS)}
 
@@ -32,12 +32,15 @@ def number_prompts(ledger: Ledger) -> list[int]:
 def label_blocks(ledger: Ledger, labeller: Labeller, prompts: list[int]) -> list[str]:
     labels = []
     for block, account in ledger.accounts.items():
-        if block.region != "user_message":
-            labels.append(labeller.label(block))
-        elif ledger.lines[account.line].request.agent.role == "subagent":
-            labels.append("Task for a subagent")
+        is_subagents = ledger.lines[account.line].request.agent.role == "subagent"
+        if block.region == "user_message":
+            name = "Message to a subagent" if is_subagents else f"Prompt {prompts[account.line]}"
+            labels.append(name + f" ({block.name})" * bool(block.name))
+        elif block.region in NAMED_BY_PROMPT:
+            name = "thinking on" if block.region == "thinking" else "reply to"
+            labels.append(f"{'subagent ' * is_subagents}{name} prompt {prompts[account.line]}".capitalize())
         else:
-            labels.append(f"Prompt {prompts[account.line]}" + (f" ({block.name})" if block.name else ""))
+            labels.append(labeller.label(block))
     return labels
 
 

@@ -34,7 +34,7 @@ def _was_wanted_whole(scene: Scene, result: Account) -> bool:
 
 
 def _quieten(scene: Scene, result: Account) -> Advice:
-    action, rules = scene.actions.get(result.block), scene.rules_file
+    action, rules, label = scene.actions.get(result.block), scene.rules_file, scene.label(result)
     cap = scene.for_harness(
         claude_code=" `BASH_MAX_OUTPUT_LENGTH` caps the output of every command.",
         codex=" `tool_output_token_limit` in config.toml caps the output of every command.",
@@ -42,16 +42,17 @@ def _quieten(scene: Scene, result: Account) -> Advice:
         api=" Or cut long output in the tool, before it is added to the messages.",
     )
     if action and action.kind == "search":
-        fix = f"Add to {rules}: search one folder or file type at a time, and list matching files before their lines."
+        fix = f"Add to {rules}: search one folder or file type at a time, leave out generated files, and list "
+        fix += "the matching files before their lines."
     elif action and action.program:
-        fix = f"Add to {rules}: run it with its quiet option, or send its output to a file and read only the end.{cap}"
+        fix = f"Add to {rules}: run {label} quietly, or send its output to a file and read only the end.{cap}"
     elif scene.session.harness == "api":
         fix = "Have the tool return a page or a summary of about 2,000 tokens, with a way to ask for more."
     elif result.block.name.startswith("mcp__") and scene.session.harness == "claude-code":
         fix = "Ask for fewer rows or fields in the call. `MAX_MCP_OUTPUT_TOKENS` caps every MCP result."
     else:
-        fix = f"Add to {rules}: ask this tool for only the part that is needed, or use it from a subagent."
-    return Advice(f"{scene.label(result)} returned very long output", fix)
+        fix = f"Add to {rules}: ask {label} for only the part that is needed, or leave it to a subagent."
+    return Advice(f"{label} returned very long output", fix)
 
 
 def _large_prefixes(scene: Scene) -> Iterator[Hit]:

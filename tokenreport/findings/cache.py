@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tokenreport.families import Family, family_of
 from tokenreport.findings.hit import Advice, Excess, Hit, Rule, Scene
 from tokenreport.findings.misses import FIVE_MINUTES, Miss, gap_between
-from tokenreport.ledger import Line, rate_boundaries
+from tokenreport.ledger import Account, Line, rate_boundaries
 from tokenreport.wording import duration, short_count
 
 _USUAL_SHORTEST_PREFIX = 1024
@@ -18,18 +18,32 @@ def _cache_misses(scene: Scene) -> Iterator[Hit]:
         if line.rates:
             premiums = [(start, min(end, offset), rate) for offset, rate in rate_boundaries(line.usage, line.rates)]
             premiums.append((start, end, -line.rates.cache_read))
-        circumstance = {"idle": f"after {duration(miss.gap)} idle", "compaction": "after a compaction"}
-        note = f"{short_count(miss.lost)} tokens {circumstance.get(miss.cause, 'sent again')}"
         changed = scene.accounts.get(line.changed) if line.changed and miss.cause in ("system", "prefix") else None
         advice = _advice(scene, miss, scene.label(changed) if changed else "")
-        note += "" if advice or miss.cause == "compaction" else _unclaimed_cause(miss)
+        note = f"{short_count(miss.lost)} tokens {_circumstance(scene, miss)}"
         yield Hit(line, {changed: 0} if changed else {}, advice, note, excess=Excess(start, end, premiums))
 
 
-def _unclaimed_cause(miss: Miss) -> str:
-    if miss.cause == "unknown":
-        return ", cause unknown"
-    return " after a rewind" if miss.line.changed else " after the harness changed an earlier message"
+def _circumstance(scene: Scene, miss: Miss) -> str:
+    line = miss.line
+    if miss.cause == "idle":
+        awaited = _awaited_result(miss)
+        return f"after {duration(miss.gap)} " + (f"waiting on {scene.label(awaited)}" if awaited else "idle")
+    if miss.cause == "prefix" and scene.session.harness != "api":
+        return "after a rewind" if line.changed else "after the harness changed an earlier message"
+    return {
+        "compaction": "after a compaction",
+        "model": f"on moving to `{scene.safe(line.request.model)}`",
+        "unknown": "with no known cause",
+    }.get(miss.cause, "sent again")
+
+
+def _awaited_result(miss: Miss) -> Account | None:
+    """The result that ended the pause, where the pause was inside a tool loop and not between prompts."""
+    arrivals = miss.line.arrivals
+    if any(account.block.region == "user_message" for account in arrivals):
+        return None
+    return next((account for account in arrivals if account.block.region == "tool_result"), None)
 
 
 def _advice(scene: Scene, miss: Miss, changed: str) -> Advice | None:
@@ -39,7 +53,8 @@ def _advice(scene: Scene, miss: Miss, changed: str) -> Advice | None:
     if miss.cause in ("model", "speed"):
         return Advice(
             f"Switching {'model' if miss.cause == 'model' else 'speed'} in mid-session threw the cache away",
-            "Choose before the first request, or switch straight after a compaction, when there is least to send again.",
+            "Choose before the first request, or switch straight after a compaction, when there is least to send "
+            "again. A command or mode that has a model of its own switches too.",
         )
     if miss.cause == "tools":
         fix = (
@@ -64,19 +79,24 @@ def _advice(scene: Scene, miss: Miss, changed: str) -> Advice | None:
 
 
 def _idle_advice(scene: Scene, miss: Miss) -> Advice:
-    before_a_break = scene.for_harness(
-        claude_code="Before a long break run `/compact`, or `/clear` if the task is done, while the cache is still warm.",
-        codex="Before a long break run `/compact`, or `/new` if the task is done, while the cache is still warm.",
+    setting = "`ENABLE_PROMPT_CACHING_1H=1`" if scene.session.harness == "claude-code" else '`"ttl": "1h"`'
+    is_short = miss.lifetime == FIVE_MINUTES
+    cache = "five-minute cache" if is_short else "cache"
+    longer = f" {setting} keeps the cache for an hour; a what-if shows whether that pays." * is_short
+    if _awaited_result(miss):
+        fix = scene.for_harness(
+            claude_code="Allow the calls that you trust in `/permissions`, so that they do not wait for you.",
+            codex="Let the calls that you trust run without approval, so that they do not wait for you.",
+            api="Start slow tools in the background, and keep the conversation going meanwhile.",
+        )
+        return Advice(f"The {cache} expired while the agent sat idle on an approval or a slow tool", fix + longer)
+    fix = scene.for_harness(
+        claude_code="Before a long break run `/compact`, or `/clear` if the task is done.",
+        codex="Before a long break run `/compact`, or `/new` if the task is done.",
         gemini_cli="Before a long break run `/compress`, or `/clear` if the task is done.",
         api="Summarise a conversation before it goes idle, and resume from the summary.",
     )
-    if miss.lifetime != FIVE_MINUTES:
-        return Advice("The cache expired while the session was idle for over an hour", before_a_break)
-    setting = "`ENABLE_PROMPT_CACHING_1H=1`" if scene.session.harness == "claude-code" else '`"ttl": "1h"`'
-    return Advice(
-        "The five-minute cache expired while the session was idle",
-        f"{before_a_break} For shorter pauses, {setting} keeps it for an hour; a what-if shows whether that would pay.",
-    )
+    return Advice(f"The {cache} expired while the session was idle", fix + longer)
 
 
 def _uncached_resends(scene: Scene) -> Iterator[Hit]:

@@ -10,6 +10,7 @@ from tokenreport.findings.similarity import Sketches
 from tokenreport.ledger import Account, Line
 from tokenreport.model import Agent, Block
 from tokenreport.values import as_object, parse
+from tokenreport.wording import short_count
 
 _SMALLEST_REPEAT, _SMALLEST_DUPLICATE, _SMALLEST_NOTICED = 500, 300, 50
 _SAME_LINES = 0.8
@@ -26,6 +27,12 @@ def _arrivals(scene: Scene) -> Iterator[tuple[Account, Line, int]]:
         yield account, line, edits
 
 
+def _copy(scene: Scene, line: Line, blocks: dict[Account, float], advice: Advice | None) -> Hit:
+    copy, original = blocks
+    first = f", first seen at line {original.block.line}" * bool(original.block.line)
+    return Hit(line, blocks, advice, f"{short_count(copy.tokens)} tokens{first}" if advice else scene.label(copy))
+
+
 def _repeats(scene: Scene) -> Iterator[Hit]:
     latest: dict[tuple[Agent, str, bytes | str], tuple[Account, int]] = {}
     for result, line, edits in _arrivals(scene):
@@ -38,7 +45,7 @@ def _repeats(scene: Scene) -> Iterator[Hit]:
         if earlier:
             needless = result.tokens >= _SMALLEST_REPEAT and edits == edits_then and earlier.stands_in(line)
             advice = _reuse_advice(scene, result) if needless and _holds(earlier.block, result.block) else None
-            yield Hit(line, {result: 1, earlier: 0}, advice, scene.label(result))
+            yield _copy(scene, line, {result: 1, earlier: 0}, advice)
 
 
 def _arguments(call: Block) -> bytes | str:
@@ -58,7 +65,9 @@ def _reuse_advice(scene: Scene, copy: Account) -> Advice:
     if copy.block.region == "tool_result" and scene.session.harness == "api":
         fix = "When a result is already in the messages, return a short pointer to it instead of the text."
     elif copy.block.region == "tool_result":
-        again = "re-read only the lines needed" if scene.kind(copy) == "read" else "re-run it only after a change"
+        again = (
+            "re-read only the lines needed" if scene.kind(copy) == "read" else f"run {label} again only after a change"
+        )
         fix = f"Add to {scene.rules_file}: use what is already in the conversation, and {again}."
     elif copy.block.region == "injected":
         fix = "Invoke it once in a session: its text stays in the context, and each use adds another copy."
@@ -71,7 +80,7 @@ def _is_users_to_change(scene: Scene, copy: Account, *, after_edit: bool) -> boo
     """A look at something after an edit is work, and a harness's reminders cannot be turned off."""
     block = copy.block
     if block.region == "tool_result":
-        return not after_edit and scene.kind(copy) not in ("edit", "write", "poll") and not block.failed
+        return not after_edit and scene.kind(copy) not in ("edit", "write", "poll") and not scene.has_failed(copy)
     if block.region == "injected":
         return block.name in ("skill", "hook output", "command or hook text")
     return block.region in ("user_message", "retrieved_content", "system")
@@ -91,7 +100,7 @@ def _duplicates(scene: Scene) -> Iterator[Hit]:
             after_edit = edits > edits_then and scene.kind(account) != "read"
             saves = account.tokens >= _SMALLEST_DUPLICATE and _is_users_to_change(scene, account, after_edit=after_edit)
             advice = _reuse_advice(scene, account) if saves else None
-            yield Hit(line, {account: 1, earlier: 0}, advice, scene.label(account))
+            yield _copy(scene, line, {account: 1, earlier: 0}, advice)
 
 
 def _near_duplicates(scene: Scene) -> Iterator[Hit]:
@@ -107,7 +116,7 @@ def _near_duplicates(scene: Scene) -> Iterator[Hit]:
             together = earlier.stands_in(line) and earlier.block.region != "tool_call"
             saves = together and _is_users_to_change(scene, account, after_edit=edits > edits_then)
             advice = _reuse_advice(scene, account) if saves else None
-            yield Hit(line, {account: shared, earlier: 0}, advice, scene.label(account))
+            yield _copy(scene, line, {account: shared, earlier: 0}, advice)
 
 
 REPEAT_TOOL_CALL = Rule(

@@ -1,5 +1,6 @@
 """What rules look at, and what they report."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +12,11 @@ from tokenreport.findings.misses import Miss, find_misses
 from tokenreport.ledger import Account, Ledger, Line
 from tokenreport.model import Block, Session
 from tokenreport.wording import quoted
+
+_FAILED = re.compile(
+    r"(?:Process exited with code|Exit [Cc]ode:?|<returncode>) ?[1-9]|apply_patch verification failed"
+    r"|exec_command failed"
+)
 
 
 class Advice(NamedTuple):
@@ -61,6 +67,11 @@ class Scene:
     def kind(self, account: Account) -> str:
         action = self.actions.get(account.block)
         return action.kind if action else ""
+
+    def has_failed(self, result: Account) -> bool:
+        """Claude Code marks failures. Other harnesses say so at the top of the result."""
+        block = result.block
+        return block.failed or (self.session.harness != "claude-code" and bool(_FAILED.search(block.text, 0, 300)))
 
     def for_harness(self, *, claude_code: str, codex: str, api: str, gemini_cli: str = "") -> str:
         fixes = {"claude-code": claude_code, "codex": codex, "api": api}

@@ -69,12 +69,12 @@ def _cause(before: Line, line: Line, *, expired: bool) -> Cause:
         return "compaction"
     if logged := _LOGGED_CAUSES.get(request.miss_reason):
         return logged
-    if expired:
-        return "idle"
     if request.model != before.request.model:
         return "model"
     if line.usage.fast != before.usage.fast:
         return "speed"
+    if expired:  # only now: after a switch, no lifetime would have kept the cache
+        return "idle"
     # A change explains the miss only if most of what was cached came after it.
     if line.changed and 2 * line.kept_tokens < cached_by(before):
         first_new = line.placed[0].block if line.placed else line.changed

@@ -15,9 +15,6 @@ _STILL_RUNNING = re.compile(
     r'running with (?:session|cell) ID|"timed_out": ?true|<status>running<|<retrieval_status>(?:not_ready|timeout)<'
     r'|"session_id":\d'
 )
-_FAILED = re.compile(
-    r"(?:Process exited with code|Exit [Cc]ode:?|<returncode>) ?[1-9]|apply_patch verification failed|exec_command failed"
-)
 _NOT_READ = re.compile(r"File has not been read yet")
 _MISMATCH = re.compile(
     r"String to replace not found|matches of the string to replace|apply_patch verification failed"
@@ -52,11 +49,11 @@ def _empty_polls(scene: Scene) -> list[Hit]:
         and _STILL_RUNNING.search(result.block.text)
     ]
     fix = scene.for_harness(
-        claude_code="Add to CLAUDE.md: run it in the foreground with a long `timeout`, or wait for the notification "
-        "that it has finished, and do not check on it in between.",
+        claude_code="Add to CLAUDE.md: run slow commands in the foreground with a long `timeout`, or wait for the "
+        "notice that they have finished, and do not check on them in between.",
         codex="Add to AGENTS.md: wait for long work in one call, with `yield_time_ms` or `timeout_ms` set to the "
         "time that it usually takes, instead of checking every few seconds.",
-        gemini_cli="Add to GEMINI.md: run it in the foreground and wait for it to finish.",
+        gemini_cli="Add to GEMINI.md: run slow commands in the foreground and wait for them to finish.",
         api="Make the tool block until the work is done, or until a long timeout, before it returns.",
     )
     hits = []
@@ -69,7 +66,7 @@ def _empty_polls(scene: Scene) -> list[Hit]:
 
 
 def _recurring_failures(scene: Scene) -> list[Hit]:
-    failed = [result for result, _ in scene.results if _has_failed(scene, result)]
+    failed = [result for result, _ in scene.results if scene.has_failed(result)]
     hits = []
     for line, results, all_failed in _by_caller(scene, failed):
         advice = [_advice(scene, result) for result in results]
@@ -77,12 +74,6 @@ def _recurring_failures(scene: Scene) -> list[Hit]:
             blocks = {result: 1.0} | ({caller[0]: 1.0} if (caller := scene.caller(result)) else {})
             hits.append(Hit(line, blocks, own, scene.label(result), trip=all_failed and all(advice)))
     return _often_enough(hits)
-
-
-def _has_failed(scene: Scene, result: Account) -> bool:
-    """Claude Code marks failures. Other harnesses say so at the top of the result."""
-    block = result.block
-    return block.failed or (scene.session.harness != "claude-code" and bool(_FAILED.search(block.text, 0, 300)))
 
 
 def _advice(scene: Scene, result: Account) -> Advice | None:

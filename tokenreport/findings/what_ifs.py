@@ -102,4 +102,4 @@ def _other_models(scene: Scene, prices: PriceBook) -> Iterator[WhatIf]:
                 "The same tokens at its current standard rates. Another model would count them differently, and "
                 "would take other steps."
             )
-            yield WhatIf("another_model", f"Ran on {model}", usd(cost - paid), assumptions)
+            yield WhatIf("another_model", f"Run on {model}", usd(cost - paid), assumptions)

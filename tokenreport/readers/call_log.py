@@ -5,7 +5,7 @@ from itertools import dropwhile, groupby, takewhile
 
 import msgspec
 
-from tokenreport.model import TOOL_PROMPT, WRITTEN_BY_MODEL, Agent, Block, Notice, Request, Session
+from tokenreport.model import WRITTEN_BY_MODEL, Agent, Block, Notice, Request, Session
 from tokenreport.readers import bodies
 from tokenreport.readers.bodies import Prompt
 from tokenreport.readers.bodies.blocks import Reply
@@ -72,7 +72,7 @@ class CallLog:
         else:
             conversation = self._closest(identities)
             conversation.recall(blocks, identities, line)
-        conversation.header = reuse(at_line(with_tool_prompt(prompt.header), line), conversation.header)
+        conversation.header = reuse(at_line(prompt.header, line), conversation.header)
 
         request = conversation.answer(reply or Reply(), line)
         request.model = request.model or prompt.model
@@ -106,12 +106,6 @@ class CallLog:
         if holders:
             return holders[0]
         return _Conversation(self.session, Agent("conversation" if self.session.requests else "main"))
-
-
-def with_tool_prompt(header: list[Block]) -> list[Block]:
-    """Providers explain tool use to the model in a prompt of their own, which is billed and never shown."""
-    tools = sum(block.region == "tool_schema" for block in header)
-    return [*header[:tools], Block("system", name=TOOL_PROMPT), *header[tools:]] if tools else header
 
 
 def with_loaded_tools(blocks: list[Block], deferred: dict[str, Block]) -> list[Block]:

@@ -5,7 +5,7 @@ from itertools import chain, groupby, islice
 from tokenreport.model import Agent, Session
 from tokenreport.readers import bodies
 from tokenreport.readers.bodies.blocks import Reply
-from tokenreport.readers.call_log import CallLog, with_loaded_tools, with_tool_prompt
+from tokenreport.readers.call_log import CallLog, with_loaded_tools
 from tokenreport.readers.thread import Thread, at_line
 from tokenreport.source import Source
 from tokenreport.values import Json, as_object, as_objects, as_text, as_time
@@ -57,7 +57,7 @@ def _read_lists(records: list[tuple[int, Json]]) -> Session:
 def _read_conversation(session: Session, body: Json, lines: list[int]) -> None:
     prompt = bodies.read_request(body)
     thread = Thread(session, Agent("conversation" if session.requests else "main"))
-    thread.header = with_tool_prompt(prompt.header)
+    thread.header = prompt.header
     lines = lines[-len(prompt.messages) :] or [0] * len(prompt.messages)
     messages = [_read_stored(message, line) for message, line in zip(prompt.messages, lines, strict=False)]
     for message in messages:

@@ -116,7 +116,7 @@ class Summary:
             return self.amount(self.whole)
         is_estimate = method.estimated_requests * 10 > totals.requests
         qualifier = "At least " if totals.unpriced_requests else "About " if is_estimate else ""
-        return qualifier + (f"${self.whole:,.2f}" if self.whole >= 0.1 else dollars(self.whole))
+        return qualifier + dollars(self.whole)
 
     @property
     def extent(self) -> str:
@@ -128,13 +128,18 @@ class Summary:
     @property
     def story(self) -> str:
         """Where most of it went, and how much need not have."""
-        top, totals = self.report.region_summaries[0], self.report.totals
-        subject = _IN_A_SENTENCE.get(top.region, REGION_NAMES[top.region].lower())
-        whole, again = self.regions[0].value, self.value(top.rebilled_tokens, top.rebilled_cost_usd)
-        went = f"{self.share(again)} went on re-reading" if 2 * again > whole else f"{self.share(whole)} went on"
+        regions, totals = self.report.region_summaries, self.report.totals
+        subject = _IN_A_SENTENCE.get(regions[0].region, REGION_NAMES[regions[0].region].lower())
+        again = [self.value(region.rebilled_tokens, region.rebilled_cost_usd) for region in regions]
+        if again[0] >= self.whole / 4 and 2 * again[0] > self.regions[0].value:
+            went = f"{self.share(again[0])} went on re-reading {subject}"
+        elif sum(again) >= self.whole / 2:
+            went = f"{self.share(sum(again))} went on re-reading earlier context"
+        else:
+            went = f"{self.share(self.regions[0].value)} went on {subject}"
         avoidable = self.value(totals.recoverable_tokens, totals.recoverable_cost_usd)
         rest = f"{self.amount(avoidable)} ({self.share(avoidable)}) could have been avoided" if avoidable else ""
-        return f"{went} {subject}. {rest or 'No rule found waste'}."
+        return f"{went}. {rest or 'No rule found waste'}."
 
     @property
     def provenance(self) -> str:
@@ -197,8 +202,7 @@ class Summary:
 
     def frequency(self, finding: Finding) -> str:
         times = "Once" if finding.count == 1 else f"{finding.count:,} times"
-        tokens = f", {short_count(finding.wasted_tokens)} tokens" * bool(finding.wasted_tokens and self.priced)
-        return times + f" in {finding.sessions:,} sessions" * (finding.sessions > 1) + tokens
+        return times + f" in {finding.sessions:,} sessions" * (finding.sessions > 1)
 
     @property
     def baseline_change(self) -> str:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tokenreport.model import EARLIER_HISTORY, PREFIX, Agent, Basis, Block, Request, Session, Usage
+from tokenreport.model import BUILT_IN_TOOLS, EARLIER_HISTORY, PREFIX, Agent, Basis, Block, Request, Session, Usage
 from tokenreport.shares import apportion
 from tokenreport.sizing import output
 from tokenreport.sizing.context import Context
@@ -111,7 +111,8 @@ class _Sizer:
         if context.prefix and request.compacted:
             size = min(size, self._sizes[context.prefix])
         midway = self._session.starts_midway and request.agent.role == "main" and not context.prefix
-        name = EARLIER_HISTORY if midway or size > LARGEST_PREFIX else PREFIX
+        name = BUILT_IN_TOOLS if any(block.region == "system" for block in request.added) else PREFIX
+        name = EARLIER_HISTORY if midway or size > LARGEST_PREFIX else name
         if not context.prefix or context.prefix.name != name:
             context.prefix = Block("system", name=name)
         self._sizes[context.prefix] = size

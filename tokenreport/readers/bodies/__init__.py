@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from tokenreport.model import Block
 from tokenreport.readers.bodies import anthropic, gemini, openai_chat, openai_responses
-from tokenreport.readers.bodies.blocks import Reply, schema_blocks
+from tokenreport.readers.bodies.blocks import Reply, schema_blocks, with_tool_prompt
 from tokenreport.readers.bodies.content import content_blocks
 from tokenreport.values import Json, as_list, as_object, as_objects, as_text, dump, parse
 
@@ -46,6 +46,7 @@ def read_request(body: Json) -> Prompt:
 
     tools = openai_responses.flatten_tools(as_list(body.get("tools")) + as_list(body.get("functions")))
     header = schema_blocks(tool for tool in tools if not tool.get("defer_loading"))
+    header = header if "input" in body else with_tool_prompt(header)  # the Responses API adds none
     header += content_blocks("system", body.get("system") or body.get("instructions"))
     instruction = gemini.field(body, "systemInstruction")
     header += gemini.read_parts("system", as_object(instruction).get("parts", instruction))

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from tokenreport.model import Block, Iteration, Usage
+from tokenreport.model import TOOL_PROMPT, Block, Iteration, Usage
 from tokenreport.values import Json, as_text, dump
 
 _RETRIEVAL_MARK = re.compile(r"(?:retrieved|chunk|source|document|passage|excerpt):", re.IGNORECASE)
@@ -61,6 +61,11 @@ def schema_blocks(tools: Iterable[Json]) -> list[Block]:
         Block("tool_schema", dump(_without_marks(tool)), as_text(tool.get("name")) or as_text(tool.get("type")))
         for tool in tools
     ]
+
+
+def with_tool_prompt(schemas: list[Block]) -> list[Block]:
+    """Most APIs explain tool use to the model in a prompt of their own, which is billed and never shown."""
+    return [*schemas, Block("system", name=TOOL_PROMPT)] if schemas else []
 
 
 def _without_marks(tool: Json) -> Json:

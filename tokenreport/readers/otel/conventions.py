@@ -9,6 +9,7 @@ from tokenreport.readers.bodies.blocks import (
     service_tier,
     text_blocks,
     usage_with_cache_inside,
+    with_tool_prompt,
 )
 from tokenreport.readers.bodies.content import content_blocks, tool_result
 from tokenreport.readers.bodies.openai_responses import flatten_tools
@@ -62,7 +63,7 @@ def read_prompt(attributes: Json) -> tuple[Prompt, list[Block]]:
     for function in indexed(attributes, "llm.request.functions"):
         tools.append(function | {"parameters": parse(function.get("parameters"))})
     instructions = attributes.get("gen_ai.system_instructions")
-    header = schema_blocks(flatten_tools(tools))
+    header = with_tool_prompt(schema_blocks(flatten_tools(tools)))
     header += _parts("system", parse(instructions)) or text_blocks("system", as_text(instructions))
     blocks = _messages(attributes, "user", "gen_ai.input.messages", "llm.input_messages", "gen_ai.prompt")
     while blocks and blocks[0].region == "system":

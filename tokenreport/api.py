@@ -27,10 +27,7 @@ def load_trace(trace: Trace) -> Session:
         with open_source(Path(trace)) as source:
             return read_session(source)
     with reading("trace"):
-        if isinstance(trace, Recording):
-            data = trace.jsonl()
-        else:
-            data = json.dumps(trace, default=_plain).encode()
+        data = trace.jsonl() if isinstance(trace, Recording) else json.dumps(trace, default=_plain).encode()
         return read_session(Source("trace", io.BytesIO(data)))
 
 
@@ -64,7 +61,7 @@ def render_html_report(report: Report) -> str:
     """The standalone page. Write it as UTF-8."""
     from tokenreport.render.html import render_html
 
-    return render_html(report)
+    return render_html(report).decode()
 
 
 def _options(cost_model: CostModel | None, detail: Detail, cost_threshold: float) -> Options:

@@ -11,6 +11,7 @@ from tokenreport.pricing import PriceBook
 from tokenreport.pricing.catalogue import Sheet
 from tokenreport.pricing.rates import PER_DOLLAR, Rates, usd
 from tokenreport.sizing import Step, size_session
+from tokenreport.sizing.counts import TextCounts
 from tokenreport.wording import dollars, first_few, plural
 
 
@@ -18,11 +19,10 @@ class Bill(Struct):
     ledger: Ledger
     sheets: list[Sheet | None]
     notices: list[Notice]
-    price_source: str
 
 
-def bill_session(session: Session, prices: PriceBook) -> Bill:
-    sizes = size_session(session, prices.cost_model.model)
+def bill_session(session: Session, counts: TextCounts, prices: PriceBook) -> Bill:
+    sizes = size_session(session, counts)
     steps = sizes.steps
     sheets = prices.sheets([prices.query(step.request, step.usage) for step in steps])
     rates = [
@@ -34,7 +34,7 @@ def bill_session(session: Session, prices: PriceBook) -> Bill:
     notices = _match_stated_costs(session, steps, rates) if at_list_prices and is_whole else []
     ledger = build_ledger(sizes, rates)
     notices += _price_notices(steps, sheets, prices) + _size_notices(ledger)
-    return Bill(ledger, sheets, notices, prices.source_name)
+    return Bill(ledger, sheets, notices)
 
 
 def _match_stated_costs(session: Session, steps: list[Step], rates: list[Rates | None]) -> list[Notice]:

@@ -62,8 +62,9 @@ class Line(Struct, eq=False, gc=False):
     request: Request
     usage: Usage
     rates: Rates | None
+    costs: tuple[int, ...]  # by bucket; empty if unpriced
     cost: int
-    previous: "int | None"  # the number of its agent's last line
+    previous: int | None  # the number of its agent's last line
     keep: int
     kept_tokens: int
     placed: list[Account]
@@ -113,11 +114,13 @@ class _Stack:
             account.times_sent += sends
             account.input_tokens += sends * placement.size
 
-    def charge_below(self, offset: int, rate: int) -> None:
-        whole = bisect_right(self.ends, offset) - 1
-        self.pending[whole] += rate
-        if offset > self.ends[whole]:
-            self.accounts[whole].cost += rate * (offset - self.ends[whole])
+    def charge(self, boundaries: list[tuple[int, int]]) -> None:
+        ends = self.ends
+        for offset, rate in boundaries:
+            whole = bisect_right(ends, offset) - 1
+            self.pending[whole] += rate
+            if offset > ends[whole]:
+                self.accounts[whole].cost += rate * (offset - ends[whole])
 
 
 class _Bookkeeper:
@@ -134,22 +137,20 @@ class _Bookkeeper:
         placed, arrivals = self._place(step, stack, boundaries)
         if stack.ends[-1] != usage.input:
             raise LedgerError(f"the blocks of request {number + 1} hold {stack.ends[-1]} tokens, not {usage.input}")
-        for offset, rate in boundaries:
-            stack.charge_below(offset, rate)
+        stack.charge(boundaries)
 
         wrote = [(self._account(block, size), size) for block, size in step.wrote if size]
         for account, size in wrote:
             account.output_tokens += size
             self._charge_once(account, size * rates.output if rates else 0)
-        fee_account = None
-        if rates and (fees := rates.fees(usage)):
+        costs, fee_account = rates.buckets(usage) if rates else (), None
+        if costs and (fees := costs[-1]):
             calls = [account for account, _ in wrote if account.block.name.startswith("web_search")]
             fee_account = calls[0] if calls else self._account(Block("unlogged", name="server tool fee"), 0)
             self._charge_once(fee_account, fees)
 
-        cost = rates.cost(usage) if rates else 0
         change = (step.keep, kept_tokens, placed, step.sizes, arrivals, wrote, fee_account, step.changed)
-        self.ledger.lines.append(Line(number, step.request, usage, rates, cost, stack.last_line, *change))
+        self.ledger.lines.append(Line(number, step.request, usage, rates, costs, sum(costs), stack.last_line, *change))
         stack.turns, stack.last_line = stack.turns + 1, number
 
     def _place(
@@ -164,7 +165,7 @@ class _Bookkeeper:
                 arrivals.append(account)
                 for end, rate in boundaries:
                     if end > offset:
-                        account.first_cost += rate * min(size, end - offset)
+                        account.first_cost += rate * (size if end > offset + size else end - offset)
             offset += size
             placement = Placement(agent, size, number, 0, stack.turns)
             account.placements.append(placement)

@@ -1,5 +1,6 @@
 """What a reader makes of a transcript, whatever its format."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,6 +20,8 @@ Region = Literal[
 ]
 Basis = Literal["measured", "counted", "estimated"]
 Harness = Literal["claude-code", "codex", "gemini-cli", "api"]
+# Like `map`. The command passes ones that do the work in another process.
+Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
 
 CAPTURE_VERSION = 1  # of the request log that `capture` writes
 WRITTEN_BY_MODEL: frozenset[Region] = frozenset({"assistant_message", "thinking", "tool_call"})
@@ -133,3 +136,11 @@ class Session(Struct, eq=False):
     calls_elsewhere: set[str] = set()  # tools that were called, although no call is in the context
     stated_costs: dict[str, float] = {}  # by model, from a run's closing totals
     notices: list[Notice] = []
+
+    def blocks(self) -> dict[Block, Request]:
+        """Every block in the order of arrival, with the request that wrote it or else first sent it."""
+        first: dict[Block, Request] = {}
+        for request in self.requests:
+            for block in request.added + request.output:
+                first.setdefault(block, request)
+        return first

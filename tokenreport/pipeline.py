@@ -1,8 +1,7 @@
 """Session -> Report: the stages in order, and nothing else."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
-from tokenreport.actions import describe_calls
 from tokenreport.assemble.breakdowns import breakdowns
 from tokenreport.assemble.coarsen import coarsen
 from tokenreport.assemble.combine import combine
@@ -11,29 +10,33 @@ from tokenreport.assemble.session import Naming, session_report
 from tokenreport.billing import bill_session
 from tokenreport.findings import audit
 from tokenreport.findings.hit import Scene
+from tokenreport.findings.reading import Reading
 from tokenreport.findings.what_ifs import what_ifs
-from tokenreport.model import Session
-from tokenreport.pricing import Catalogue, CostModel, PriceBook, list_prices
+from tokenreport.model import Mapper, Session
+from tokenreport.pricing import CostModel, PriceBook
 from tokenreport.privacy import restrict
 from tokenreport.privacy.labels import Labeller
 from tokenreport.report import DEFAULT_COST_THRESHOLD, Detail, Report
+from tokenreport.sizing.counts import TextCounts
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(Struct, frozen=True):
     cost_model: CostModel = field(default_factory=CostModel)
     detail: Detail = "labels"
     cost_threshold: float = DEFAULT_COST_THRESHOLD
-    catalogue: Catalogue = list_prices
+    counter: Mapper = map  # runs the token counts
+    pricer: Mapper = map  # runs the price look-ups
 
 
 def analyse(session: Session, options: Options) -> Report:
     """One session's part of a report. `conclude` makes it whole."""
-    prices = PriceBook(options.cost_model, options.catalogue)
-    bill = bill_session(session, prices)
-    actions = describe_calls(bill.ledger.accounts)
-    naming = Naming(bill.ledger, Labeller(session, actions))
-    scene = Scene(session, bill.ledger, actions, naming.labels, naming.labeller.safe, options.cost_threshold)
+    blocks = session.blocks()
+    counts = TextCounts(blocks, options.cost_model.model, options.counter)
+    reading = Reading(blocks)
+    prices = PriceBook(options.cost_model, options.pricer)
+    bill = bill_session(session, counts, prices)
+    naming = Naming(bill.ledger, Labeller(session, reading.actions))
+    scene = Scene(session, bill.ledger, reading, naming.labels, naming.labeller.safe, options.cost_threshold)
     excerpts = options.detail == "excerpts"
     return session_report(scene, bill, audit(scene), what_ifs(scene, prices), naming, excerpts=excerpts)
 

@@ -29,17 +29,19 @@ def as_text(value: object) -> str:
 
 def as_count(value: object) -> int:
     """A token count. OTLP and some gateways write integers as strings or floats."""
+    if type(value) is int:
+        return value if 0 < value < _MOST_TOKENS else 0
     if isinstance(value, str):
         return int(value) if value.isdecimal() and len(value) <= 12 else 0
-    return int(value) if isinstance(value, int | float) and 0 < value < _MOST_TOKENS else 0
+    return int(value) if isinstance(value, float) and 0 < value < _MOST_TOKENS else 0
 
 
 def as_time(value: object) -> float | None:
     """Seconds since the epoch, from ISO 8601 (UTC unless it says otherwise) or from seconds down to nanoseconds."""
     if isinstance(value, str):
         try:
-            moment = datetime.fromisoformat(value) if not value.isdecimal() else None
-            value = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if moment else float(value)
+            moment = None if value.isdecimal() else datetime.fromisoformat(value)
+            value = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() if moment else float(value)
         except ValueError:
             return None
     if not isinstance(value, int | float):

@@ -8,11 +8,12 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from builders import ROOT, VOCABULARY, ClaudeSession, jsonl
 
-from tokenreport.model import Block
-from tokenreport.sizing.estimate import estimator_for
+from tokenreport import tokens
 
 DEMO = Path(__file__).parents[2] / "assets/demo.jsonl"
 MODEL, HELPER_MODEL = "claude-opus-4-5", "claude-haiku-4-5"
+VERBS = ["apply", "load", "check", "split", "round"]
+FRAMING = {"tool_call": 42, "tool_result": 12}
 
 
 def source(path, functions):
@@ -20,7 +21,7 @@ def source(path, functions):
     for _ in range(functions):
         a, b, c, d = chance.sample(VOCABULARY, 4)
         rows += [
-            f"def {chance.choice(['apply', 'load', 'check', 'split', 'round'])}_{a}_{b}(cart: Cart, {c}: Decimal) -> Money:",
+            f"def {chance.choice(VERBS)}_{a}_{b}(cart: Cart, {c}: Decimal) -> Money:",
             f"    {d}_lines = [line for line in cart.lines if line.{a} is not None]",
             f"    {b}_total = sum(line.{d} * line.quantity for line in {d}_lines)",
             f"    return Money({b}_total * {c}, cart.currency).quantize(places={chance.choice([0, 2, 2, 3])})",
@@ -32,7 +33,8 @@ def source(path, functions):
 def verbose_tests(count, seed, outcome):
     chance = random.Random(seed)
     rows = [
-        f"tests/test_{chance.choice(VOCABULARY)}.py::test_{'_'.join(chance.sample(VOCABULARY, 3))} PASSED [{100 * n // count}%]"
+        f"tests/test_{chance.choice(VOCABULARY)}.py::test_{'_'.join(chance.sample(VOCABULARY, 3))} "
+        f"PASSED [{100 * n // count}%]"
         for n in range(count)
     ]
     return "\n".join([*rows, outcome])
@@ -42,7 +44,7 @@ class Agent(ClaudeSession):
     """Logs the usage that its text would have had."""
 
     def tokens(self, region, text):
-        return round(estimator_for(self.model).counted(Block(region, text)))
+        return round(1.12 * tokens.count(("stand-in", text))) + FRAMING.get(region, 4)
 
     def ask(self, text):
         return self.prompt(text, self.tokens("user_message", text))

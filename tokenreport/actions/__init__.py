@@ -35,7 +35,7 @@ _CODE_POLL = re.compile(r"""write_stdin\(\{\s*"?session_id"?\s*:\s*(\d+)(?![^}]*
 
 
 def describe_calls(blocks: Iterable[Block]) -> dict[Block, Action]:
-    """The action of each call, and of each result's call. Blocks come in the order in which they arrived."""
+    """The action of each call, and of each result's call."""
     actions: dict[Block, Action] = {}
     running: dict[str, Action] = {}
     for block in blocks:

@@ -7,7 +7,7 @@ from msgspec import Struct
 Kind = Literal["read", "edit", "write", "diff", "search", "command", "poll", "subagent", "other"]
 
 
-class Action(Struct, frozen=True):
+class Action(Struct, frozen=True, cache_hash=True):
     kind: Kind
     program: str = ""  # with its subcommand, where that is a well-known one
     paths: tuple[str, ...] = ()

@@ -121,7 +121,7 @@ def _region_summaries(ledger: Ledger) -> list[RegionSummary]:
 def _bucket_summaries(lines: list[Line], totals: Totals) -> list[BucketSummary]:
     fresh = totals.input_tokens - totals.cache_read_tokens - totals.cache_write_tokens
     tokens = (fresh, totals.cache_write_tokens, totals.cache_read_tokens, totals.output_tokens, 0)
-    columns = zip(*[line.rates.buckets(line.usage) for line in lines if line.rates], strict=True)
+    columns = zip(*[line.costs for line in lines if line.rates], strict=True)
     costs: list[float | None] = [usd(sum(column)) for column in columns] or [None] * len(BUCKETS)
     return [BucketSummary(*row) for row in zip(BUCKETS, tokens, costs, strict=True)]
 
@@ -131,7 +131,7 @@ def _method(bill: Bill) -> Method:
     times = [line.request.time or DEFAULT_DATE.timestamp() for line in lines if line.rates]
     ends = (min(times), max(times)) if times else ()
     return Method(
-        price_source=bill.price_source,
+        price_source=next((sheet.source for sheet in bill.sheets if sheet and sheet.source), ""),
         price_dates=sorted({datetime.fromtimestamp(time, UTC).date().isoformat() for time in ends}),
         estimated_requests=sum(line.request.usage is None for line in lines),
         upper_bound=any(line.rates and not line.usage.shows_cache for line in lines),

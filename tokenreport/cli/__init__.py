@@ -4,8 +4,11 @@ import gc
 import io
 import os
 import sys
+from argparse import Namespace
+from contextlib import ExitStack
 
 from tokenreport.cli.arguments import parse_arguments
+from tokenreport.cli.helpers import core_count, start_helpers
 from tokenreport.errors import InputError
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
@@ -14,10 +17,11 @@ BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 def main(argv: list[str] | None = None) -> int:
     try:
         arguments = parse_arguments(argv)
-        from tokenreport.cli.command import Command
-        from tokenreport.pricing import list_prices
+        with ExitStack() as cleanup:
+            helpers = start_helpers(cleanup) if _is_one_file_at_a_time(arguments) and core_count() > 1 else ()
+            from tokenreport.cli.command import Command
 
-        return Command(arguments, list_prices).run()
+            return Command(arguments, *helpers).run()
     except InputError as error:
         from tokenreport.cli.messages import say
 
@@ -29,8 +33,14 @@ def main(argv: list[str] | None = None) -> int:
         return PIPE_CLOSED
 
 
+def _is_one_file_at_a_time(arguments: Namespace) -> bool:
+    """Many files keep every core busy as it is, and a watch loads everything only once."""
+    paths = filter(None, [*arguments.inputs, arguments.baseline])
+    return len(arguments.inputs) < 2 and not arguments.watch and not any(map(os.path.isdir, paths))
+
+
 def run() -> None:
-    """The process's entry point. Nearly all that a run builds lives to its end, so collecting or freeing it is waste."""
+    """The process's entry point. Nearly all that a run builds lives to its end, so it is never collected."""
     gc.disable()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -1,7 +1,6 @@
 """One run of the command, from parsed arguments to an exit status."""
 
 from argparse import Namespace
-from importlib.resources import files
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,15 +11,17 @@ from tokenreport.cli.outputs import planned_outputs, print_report, refuse_to_ove
 from tokenreport.cli.workers import run_on_all_cores
 from tokenreport.compare import with_baseline
 from tokenreport.inputs import Result, report_on
+from tokenreport.model import Mapper
 from tokenreport.pipeline import Options
-from tokenreport.pricing import Catalogue, CostModel
+from tokenreport.pricing import CostModel
 from tokenreport.pricing.own_prices import load_prices
 from tokenreport.render.summary import Summary
 from tokenreport.report import DEFAULT_COST_THRESHOLD
+from tokenreport.resources import package_file
 
 
 class Command:
-    def __init__(self, arguments: Namespace, catalogue: Catalogue) -> None:
+    def __init__(self, arguments: Namespace, counter: Mapper = map, pricer: Mapper = map) -> None:
         self._arguments = arguments
         self._outputs = planned_outputs(arguments)
         self._paths = _input_paths(arguments)
@@ -28,7 +29,7 @@ class Command:
         refuse_to_overwrite(self._outputs, named)
         cost_model = CostModel(load_prices(arguments.prices) if arguments.prices else None, model=arguments.model)
         threshold = DEFAULT_COST_THRESHOLD if arguments.cost_threshold is None else arguments.cost_threshold
-        self._options = Options(cost_model, arguments.detail, threshold, catalogue)
+        self._options = Options(cost_model, arguments.detail, threshold, counter, pricer)
         self._baseline = self._read([arguments.baseline]) if arguments.baseline else None
         self._warned: set[str] = set()
         self._opened = False
@@ -69,7 +70,7 @@ class Command:
 
 def _input_paths(arguments: Namespace) -> list[Path]:
     if arguments.demo:
-        return [Path(str(files("tokenreport.assets").joinpath("demo.jsonl")))]
+        return [package_file("assets", "demo.jsonl")]
     if arguments.latest:
         from tokenreport.cli.latest import latest_session
 

@@ -43,7 +43,7 @@ def write_outputs(report: Report, outputs: dict[Path, str]) -> None:
             target = path.resolve()
             if target.is_dir():
                 raise InputError(f"{path}: this is a folder. Give the name of a file.")
-            data = _render(report, kind).encode()
+            data = _render(report, kind)
             target.parent.mkdir(parents=True, exist_ok=True)
             staged[target] = target.with_name(f".tokenreport-{os.getpid()}-{len(staged)}.tmp")
             staged[target].write_bytes(data)
@@ -60,7 +60,7 @@ def write_outputs(report: Report, outputs: dict[Path, str]) -> None:
 
 def print_report(report: Report, arguments: Namespace, *, has_outputs: bool) -> None:
     if arguments.json:
-        sys.stdout.buffer.write(_render(report, "json").encode())
+        sys.stdout.buffer.write(_render(report, "json"))
     elif arguments.flags or arguments.by_turn or not has_outputs:
         from tokenreport.render.terminal import render_terminal
 
@@ -68,13 +68,13 @@ def print_report(report: Report, arguments: Namespace, *, has_outputs: bool) -> 
     sys.stdout.flush()
 
 
-def _render(report: Report, kind: str) -> str:
+def _render(report: Report, kind: str) -> bytes:
     """Each renderer is imported only when it is asked for."""
     if kind in _CHARTS:
         from tokenreport.render.svg import render_charts
 
-        return str(render_charts(report)[kind])
-    return str(getattr(import_module(f"tokenreport.render.{kind}"), f"render_{kind}")(report))
+        return render_charts(report)[kind].encode()
+    return bytes(getattr(import_module(f"tokenreport.render.{kind}"), f"render_{kind}")(report))
 
 
 def _identity(file: Path | int) -> tuple[int, int] | None:

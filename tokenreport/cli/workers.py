@@ -1,17 +1,17 @@
 """Use every core for many files."""
 
 import gc
-import os
 import signal
 import sys
 from collections.abc import Iterable
 
+from tokenreport.cli.helpers import core_count
 from tokenreport.errors import InputError
 from tokenreport.inputs import STANDARD_INPUT, Job, Outcome, run_job
 
 
 def run_on_all_cores(jobs: list[Job]) -> Iterable[Outcome]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = core_count()
     if len(jobs) < 2:
         return map(run_job, jobs)
     if cores < 2 or any(job.path == STANDARD_INPUT for job in jobs):

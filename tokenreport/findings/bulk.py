@@ -62,7 +62,7 @@ def _large_prefixes(scene: Scene) -> Iterator[Hit]:
         scene.for_harness(
             claude_code="Run `/context` in a new session to see the parts. Turn off the MCP servers (`/mcp`) and "
             "plugins that this project does not need, and shorten CLAUDE.md.",
-            codex="Turn off the MCP servers, plugins and skills that this project does not need, and shorten AGENTS.md.",
+            codex="Turn off the MCP servers, plugins and skills that you do not need here, and shorten AGENTS.md.",
             api="Shorten the system prompt, and move reference text and rarely used tools behind a search.",
         ),
     )

@@ -65,7 +65,7 @@ def _advice(scene: Scene, miss: Miss, changed: str) -> Advice | None:
         return Advice("The tool list changed, which threw the cache away", fix)
     if miss.cause == "system":
         fix = (
-            "Keep the system prompt the same to the byte: move the time, ids and other changing text to the last message."
+            "Keep the system prompt the same to the byte: move the time and other changing text to the last message."
             if is_api
             else "Change settings that alter the system prompt, such as the output style, between sessions."
         )

@@ -6,7 +6,6 @@ from functools import partial
 import msgspec
 
 from tokenreport.findings.hit import Advice, Hit, Rule, Scene, needs_results
-from tokenreport.findings.similarity import Sketches
 from tokenreport.ledger import Account, Line
 from tokenreport.model import Agent, Block
 from tokenreport.values import as_object, parse
@@ -19,14 +18,6 @@ _INCIDENTAL = frozenset(("description", "justification", "timeout", "timeout_ms"
 _canonical = partial(msgspec.json.encode, order="sorted")
 
 
-def _arrivals(scene: Scene) -> Iterator[tuple[Account, Line, int]]:
-    """Blocks as they arrive, with the number of edits made so far by any agent."""
-    edits = 0
-    for account, line in scene.arrivals():
-        edits += account.block.region == "tool_result" and scene.kind(account) in ("edit", "write")
-        yield account, line, edits
-
-
 def _copy(scene: Scene, line: Line, blocks: dict[Account, float], advice: Advice | None) -> Hit:
     copy, original = blocks
     first = f", first seen at line {original.block.line}" * bool(original.block.line)
@@ -35,9 +26,9 @@ def _copy(scene: Scene, line: Line, blocks: dict[Account, float], advice: Advice
 
 def _repeats(scene: Scene) -> Iterator[Hit]:
     latest: dict[tuple[Agent, str, bytes | str], tuple[Account, int]] = {}
-    for result, line, edits in _arrivals(scene):
-        call, kind = result.block.call, scene.kind(result)
-        if call is None or kind == "poll":
+    for result, line, edits in scene.arrivals:
+        call = result.block.call
+        if call is None or (kind := scene.kind(result)) == "poll":
             continue
         key = (line.request.agent, call.name, call.text if kind in ("edit", "write") else _arguments(call))
         earlier, edits_then = latest.get(key, (None, 0))
@@ -88,7 +79,7 @@ def _is_users_to_change(scene: Scene, copy: Account, *, after_edit: bool) -> boo
 
 def _duplicates(scene: Scene) -> Iterator[Hit]:
     latest: dict[tuple[Agent, str, int], tuple[Account, int]] = {}
-    for account, line, edits in _arrivals(scene):
+    for account, line, edits in scene.arrivals:
         block = account.block
         if account.tokens < _SMALLEST_NOTICED or not (block.text or block.media_digest):
             continue
@@ -104,19 +95,16 @@ def _duplicates(scene: Scene) -> Iterator[Hit]:
 
 
 def _near_duplicates(scene: Scene) -> Iterator[Hit]:
-    sketches: Sketches[tuple[Account, int]] = Sketches()
-    seen: set[str] = set()
-    for account, line, edits in _arrivals(scene):
-        text = account.block.text
-        if account.tokens < _SMALLEST_NOTICED or not text or text in seen or account.block.region == "tool_schema":
-            continue
-        seen.add(text)
-        if match := sketches.add(text, (account, edits)):
-            (earlier, edits_then), shared = match
-            together = earlier.stands_in(line) and earlier.block.region != "tool_call"
-            saves = together and _is_users_to_change(scene, account, after_edit=edits > edits_then)
-            advice = _reuse_advice(scene, account) if saves else None
-            yield _copy(scene, line, {account: shared, earlier: 0}, advice)
+    similar = scene.reading.similar
+    edits_before = {account.block: edits for account, _, edits in scene.arrivals} if similar else {}
+    for block, (original, shared) in similar.items():
+        account, earlier = scene.accounts.get(block), scene.accounts.get(original)
+        if account and earlier and account.placements and min(account.tokens, earlier.tokens) >= _SMALLEST_NOTICED:
+            line = scene.lines[account.placements[0].start]
+            together = earlier.stands_in(line) and original.region != "tool_call"
+            after_edit = together and edits_before[block] > edits_before[original]
+            saves = together and _is_users_to_change(scene, account, after_edit=after_edit)
+            yield _copy(scene, line, {account: shared, earlier: 0}, _reuse_advice(scene, account) if saves else None)
 
 
 REPEAT_TOOL_CALL = Rule(

@@ -1,16 +1,16 @@
 """What rules look at, and what they report."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from tokenreport.actions.action import Action
 from tokenreport.findings.misses import Miss, find_misses
+from tokenreport.findings.reading import Reading
 from tokenreport.ledger import Account, Ledger, Line
-from tokenreport.model import Block, Session
+from tokenreport.model import Region, Session
 from tokenreport.wording import quoted
 
 _FAILED = re.compile(
@@ -52,13 +52,14 @@ class Scene:
         self,
         session: Session,
         ledger: Ledger,
-        actions: dict[Block, Action],
+        reading: Reading,
         labels: list[str],
         safe: Callable[[str], str],
         cost_threshold: float,
     ) -> None:
         self.session, self.lines, self.accounts = session, ledger.lines, ledger.accounts
-        self.actions, self.cost_threshold, self.safe = actions, cost_threshold, safe
+        self.reading, self.actions = reading, reading.actions
+        self.cost_threshold, self.safe = cost_threshold, safe
         self._labels = labels
 
     def label(self, account: Account) -> str:
@@ -85,14 +86,22 @@ class Scene:
     @cached_property
     def results(self) -> list[tuple[Account, Line]]:
         """Each tool result, with the request that first sent it."""
-        return [(account, line) for account, line in self.arrivals() if account.block.region == "tool_result"]
+        return [(account, line) for account, line, _ in self.arrivals if account.block.region == "tool_result"]
 
     @cached_property
     def misses(self) -> list[Miss]:
         return find_misses(self.lines)
 
-    def arrivals(self) -> Iterator[tuple[Account, Line]]:
-        return ((account, line) for line in self.lines for account in line.arrivals)
+    @cached_property
+    def arrivals(self) -> list[tuple[Account, Line, int]]:
+        """Blocks as they are first sent, each with the number of edits made so far by any agent."""
+        edits = {block for block, action in self.actions.items() if action.kind in ("edit", "write") and block.call}
+        count = 0
+        return [(each, line, count := count + (each.block in edits)) for line in self.lines for each in line.arrivals]
+
+    @cached_property
+    def regions(self) -> set[Region]:
+        return {block.region for block in self.accounts}
 
     def caller(self, result: Account) -> tuple[Account, Line] | None:
         """A result's call, and the request that wrote it."""

@@ -81,7 +81,7 @@ def _advice(scene: Scene, result: Account) -> Advice | None:
     if _NOT_READ.search(text):
         return Advice(
             "Edits were refused because the file had not been read first",
-            f"Add to {rules}: read a file with the Read tool before editing it; reading it in the shell does not count.",
+            f"Add to {rules}: read a file with the Read tool before editing it; a shell command does not count.",
         )
     if _MISMATCH.search(text):
         return Advice(

@@ -94,10 +94,11 @@ def _other_models(scene: Scene, prices: PriceBook) -> Iterator[WhatIf]:
     models = Counter(line.rates.model for line in lines if line.rates)
     provider = family_of(models.most_common(1)[0][0]).provider if models else ""
     others = [model for model in _CURRENT_MODELS.get(provider, ()) if list(models) != [model]]
+    usages = [(line.usage.input, line.usage) for line in lines]
     paid = sum(line.cost for line in lines)
     for model, sheet in zip(others, prices.sheets(Query(model) for model in others), strict=True):
         if sheet:
-            cost = sum([sheet.rates(line.usage.input).cost(line.usage) for line in lines])
+            cost = sum([sheet.rates(size).cost(usage) for size, usage in usages])
             assumptions = (
                 "The same tokens at its current standard rates. Another model would count them differently, and "
                 "would take other steps."

@@ -1,22 +1,15 @@
 """Which rates a request paid."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
-from tokenreport.model import Request, Usage
+from tokenreport.model import Mapper, Request, Usage
 from tokenreport.pricing import catalogue
 from tokenreport.pricing.catalogue import Query, Sheet
 from tokenreport.pricing.own_prices import ModelPricing
 
 _HALF_HOUR = 1800  # the finest step at which any list price changes
 _RELEASE_DATE_SUFFIX = re.compile(r"-\d{4}-?\d{2}-?\d{2}$")
-
-Catalogue = Callable[[list[Query]], tuple[list[Sheet | None], str]]
-
-
-def list_prices(queries: list[Query]) -> tuple[list[Sheet | None], str]:
-    """Each query's price sheet, and the name and version of their source."""
-    return [catalogue.look_up(query) for query in queries], catalogue.library_version()
 
 
 class CostModel:
@@ -30,10 +23,9 @@ class CostModel:
 class PriceBook:
     """The price sheets that one analysis has looked up."""
 
-    def __init__(self, cost_model: CostModel, source: Catalogue = list_prices) -> None:
+    def __init__(self, cost_model: CostModel, mapper: Mapper = map) -> None:
         self.cost_model = cost_model
-        self.source_name = ""
-        self._source = source
+        self._mapper = mapper
         self._sheets: dict[Query, Sheet | None] = {}
 
     def query(self, request: Request, usage: Usage) -> Query:
@@ -45,8 +37,7 @@ class PriceBook:
         unknown = [query for query in dict.fromkeys(queries) if query not in self._sheets]
         self._sheets |= {query: self._own_sheet(query) for query in unknown}
         if listed := [query for query in unknown if query.model and not self._sheets[query]]:
-            sheets, self.source_name = self._source(listed)
-            self._sheets |= zip(listed, sheets, strict=True)
+            self._sheets |= zip(listed, self._mapper(catalogue.look_up, listed), strict=True)
         return [self._sheets[query] for query in queries]
 
     def _own_sheet(self, query: Query) -> Sheet | None:

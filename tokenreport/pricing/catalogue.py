@@ -45,6 +45,7 @@ class Sheet(Struct, frozen=True):
     tiers: tuple[tuple[int, Rates], ...]
     context_window: int | None = None
     ignored: tuple[str, ...] = ()  # conditions that the request had, and that have no known price
+    source: str = ""
 
     def rates(self, input_tokens: int) -> Rates:
         for above, rates in reversed(self.tiers):
@@ -53,13 +54,9 @@ class Sheet(Struct, frozen=True):
         return self.tiers[0][1]
 
 
-def library_version() -> str:
-    import genai_prices
-
-    return f"genai-prices {genai_prices.__version__}"
-
-
 def look_up(query: Query) -> Sheet | None:
+    from genai_prices import __version__
+
     when = DEFAULT_DATE if query.time is None else datetime.fromtimestamp(query.time, UTC)
     standard = _find(query.model, when, {})
     if standard is None or standard.model_price.input_mtok is None:
@@ -89,7 +86,7 @@ def look_up(query: Query) -> Sheet | None:
             conditions=tuple(conditions),
         )
         tiers.append((above, rates))
-    return Sheet(tuple(tiers), standard.model.context_window, tuple(sorted(ignored)))
+    return Sheet(tuple(tiers), standard.model.context_window, tuple(sorted(ignored)), f"genai-prices {__version__}")
 
 
 def plain_name(model: str) -> str:

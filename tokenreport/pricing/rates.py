@@ -22,16 +22,15 @@ class Rates(Struct, frozen=True, cache_hash=True):
     request: int = 0
     conditions: tuple[str, ...] = ()  # what made these differ from the model's standard rates
 
-    def writes(self, usage: Usage) -> int:
-        return (usage.cache_write - usage.long_write) * self.cache_write + usage.long_write * self.long_write
-
-    def fees(self, usage: Usage) -> int:
-        return usage.searches * self.search + self.request
-
     def buckets(self, usage: Usage) -> tuple[int, int, int, int, int]:
         """The cost of fresh input, cache writes, cache reads, output and fees."""
-        fresh, read = usage.fresh * self.fresh, usage.cache_read * self.cache_read
-        return fresh, self.writes(usage), read, usage.output * self.output, self.fees(usage)
+        return (
+            usage.fresh * self.fresh,
+            (usage.cache_write - usage.long_write) * self.cache_write + usage.long_write * self.long_write,
+            usage.cache_read * self.cache_read,
+            usage.output * self.output,
+            usage.searches * self.search + self.request,
+        )
 
     def cost(self, usage: Usage) -> int:
         return sum(self.buckets(usage))

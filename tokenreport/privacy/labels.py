@@ -35,7 +35,7 @@ class Labeller:
         owners = {home[1] for path in paths if (home := home_owner(path.replace("\\", "/")))}
         self._masker = Masker({self._project.owner, *owners})
         self.safe = cache(self._safe)
-        self._source = cache(self._describe_source)
+        self.source = cache(self._source)
         self._action = cache(self._describe_action)
 
     @property
@@ -45,12 +45,8 @@ class Labeller:
     def mask(self, text: str) -> str:
         return self._masker(text)
 
-    def source(self, block: Block) -> str:
-        """The tool, or the kind of text. This much is shown at every level of detail."""
-        return self._source(block.region, block.name)
-
     def label(self, block: Block) -> str:
-        source = self._source(block.region, block.name)
+        source = self.source(block.region, block.name)
         if action := self._actions.get(block):
             return self._action(action, source, (block.call or block).folder)
         if block.name == "skill" and block.path:
@@ -76,7 +72,8 @@ class Labeller:
         text = self._masker(text[:_EXCERPT_WINDOW])
         return text if len(text) <= _LONGEST_LABEL else f"{text[:30]}…{text[31 - _LONGEST_LABEL :]}"
 
-    def _describe_source(self, region: Region, name: str) -> str:
+    def _source(self, region: Region, name: str) -> str:
+        """The tool, or the kind of text. This much is shown at every level of detail."""
         if name and region in ("tool_schema", "tool_call", "tool_result"):
             return self.safe(name)
         phrase = name or _UNNAMED[region]

@@ -1,6 +1,5 @@
 """One agent's successive contexts, stored as the change from each to the next."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 from tokenreport.model import WRITTEN_BY_MODEL, Agent, Block, Request, Session
@@ -26,11 +25,12 @@ def reuse(blocks: Iterable[Block], earlier: Iterable[Block]) -> list[Block]:
 
 def numbered(identities: Iterable[Identity]) -> list[tuple[Identity, int]]:
     """Each identity with how often it came before, since two copies in one context are two blocks."""
-    seen: Counter[Identity] = Counter()
+    seen: dict[Identity, int] = {}
     result = []
     for each in identities:
-        result.append((each, seen[each]))
-        seen[each] += 1
+        before = seen.get(each, 0)
+        seen[each] = before + 1
+        result.append((each, before))
     return result
 
 

@@ -1,1 +1,1 @@
-"""Report -> text. A renderer sees nothing but the Report, and returns a string."""
+"""Report -> outputs. A renderer sees nothing but the Report, and returns its file's contents."""

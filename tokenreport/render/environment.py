@@ -1,29 +1,41 @@
 """The one Jinja environment, and the package's other files."""
 
+from contextlib import suppress
 from functools import cache
-from importlib.resources import files
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket
 
-from tokenreport import wording
+from tokenreport import __version__, wording
 from tokenreport.render import summary
+from tokenreport.resources import package_file
 
 
 def asset(name: str) -> str:
     """Read with universal newlines: a checkout with CRLF would otherwise break the page's hashes."""
-    return files("tokenreport.assets").joinpath(name).read_text(encoding="utf-8")
+    return package_file("assets", name).read_text(encoding="utf-8")
 
 
 def render_template(name: str, **context: object) -> str:
     return _environment().get_template(name).render(**context)
 
 
+class _CompiledTemplates(FileSystemBytecodeCache):
+    """Compiling takes longer than rendering, so the result is kept beside the templates, as Python keeps its own."""
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):  # a read-only installation compiles each time
+            super().dump_bytecode(bucket)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FunctionLoader(lambda name: files("tokenreport.templates").joinpath(name).read_text(encoding="utf-8")),
+        loader=FileSystemLoader(package_file("templates", "")),
         autoescape=lambda name: not str(name).endswith(".md"),
         undefined=StrictUndefined,
+        bytecode_cache=_CompiledTemplates(str(package_file("templates", "__pycache__")), f"%s.{__version__}.jinja"),
+        optimized=False,  # folding constants costs more than it saves in one run
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,

@@ -23,13 +23,20 @@ _MODULES = (
     "data format dom tooltip state ledger tree view summary timeline-chart request timeline treemap block-table "
     "request-table inspector findings toolbar keyboard main"
 ).split()
+_DATA_SLOT = b"<report-data>"
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./[\w-]+\.js";\n', re.MULTILINE)
 
 # What the page shows without JavaScript.
 _BLOCKS_SHOWN, _BLOCKS_PER_FINDING, _REQUESTS_SHOWN, _LABELS_SHOWN = 25, 3, 300, 12
 
 
-def render_html(report: Report) -> str:
+def render_html(report: Report) -> bytes:
+    """UTF-8. The report's JSON is most of the page, so it is spliced in without ever becoming a string."""
+    before, _, after = _page_without_data(report).encode().rpartition(_DATA_SLOT)
+    return b"".join((before, _embedded(report), after))
+
+
+def _page_without_data(report: Report) -> str:
     summary = Summary(report)
     style, library, script = _inlined()
     linked = [_evidence_blocks(summary, finding) for finding in report.findings]
@@ -53,8 +60,8 @@ def render_html(report: Report) -> str:
         style=Markup(style),
         library=Markup(library),
         script=Markup(script),
-        data=_embedded(report),
-        names=_embedded({"regions": REGION_NAMES, "buckets": BUCKET_NAMES}),
+        data=Markup(_DATA_SLOT.decode()),
+        names=Markup(_embedded({"regions": REGION_NAMES, "buckets": BUCKET_NAMES}).decode()),
     )
 
 
@@ -75,9 +82,9 @@ def _prose(sentence: str) -> Markup:
     return Markup(with_spans(sentence, plain=escape, label=label, code=code))
 
 
-def _embedded(value: object) -> Markup:
+def _embedded(value: object) -> bytes:
     """JSON that cannot close its script element or open a comment."""
-    return Markup(msgspec.json.encode(value).replace(b"<", b"\\u003c").decode())
+    return msgspec.json.encode(value).replace(b"<", b"\\u003c")
 
 
 @cache

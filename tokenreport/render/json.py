@@ -5,5 +5,5 @@ import msgspec
 from tokenreport.report import Report
 
 
-def render_json(report: Report) -> str:
-    return msgspec.json.encode(report).decode() + "\n"
+def render_json(report: Report) -> bytes:
+    return msgspec.json.encode(report) + b"\n"

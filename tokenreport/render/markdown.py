@@ -15,10 +15,12 @@ _AUTOLINK = re.compile(r"[@#](?=\w)|:(?=//|\w+:)|(?<=www)\.")
 _WORD_JOINER, _APOSTROPHE = "\u2060", "'"
 
 
-def render_markdown(report: Report) -> str:
+def render_markdown(report: Report) -> bytes:
     summary = Summary(report)
     findings = [finding_markdown(summary, finding) for finding in summary.savings[:_FINDINGS_SHOWN]]
-    return render_template("summary.md", report=report, summary=summary, findings=findings, code=_cell, prose=prose)
+    return render_template(
+        "summary.md", report=report, summary=summary, findings=findings, code=_cell, prose=prose
+    ).encode()
 
 
 def finding_markdown(summary: Summary, finding: Finding) -> str:

@@ -13,7 +13,7 @@ _NANOSECONDS = 10**9
 _PROVIDERS = {"anthropic": "anthropic", "openai": "openai", "google": "gcp.gemini"}
 
 
-def render_otlp(report: Report) -> str:
+def render_otlp(report: Report) -> bytes:
     """One trace. Its id comes from the report's figures, so that exporting twice does not make two."""
     trace = sha256(msgspec.json.encode([report.totals, [row.started for row in report.sessions]])).hexdigest()[:32]
     times = [request.time for request in report.requests if request.time]
@@ -30,7 +30,7 @@ def render_otlp(report: Report) -> str:
     resource = {"attributes": _attributes({"service.name": "tokenreport"})}
     scope = {"name": "tokenreport", "version": report.generator.rpartition(" ")[2]}
     export = {"resourceSpans": [{"resource": resource, "scopeSpans": [{"scope": scope, "spans": spans}]}]}
-    return msgspec.json.encode(export).decode() + "\n"
+    return msgspec.json.encode(export) + b"\n"
 
 
 def _request_attributes(number: int, request: RequestRow) -> Json:

@@ -5,11 +5,22 @@ from collections import defaultdict
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tokenreport.model import BUILT_IN_TOOLS, EARLIER_HISTORY, PREFIX, Agent, Basis, Block, Request, Session, Usage
+from tokenreport.model import (
+    BUILT_IN_TOOLS,
+    EARLIER_HISTORY,
+    PREFIX,
+    Agent,
+    Basis,
+    Block,
+    Request,
+    Session,
+    Usage,
+)
 from tokenreport.shares import apportion
 from tokenreport.sizing import output
 from tokenreport.sizing.context import Context
-from tokenreport.sizing.estimate import Estimator, estimator_for
+from tokenreport.sizing.counts import TextCounts
+from tokenreport.sizing.estimate import Estimator
 
 LARGEST_PREFIX = 100_000  # more than this before the first message is the history of a resumed session
 _TOO_SMALL = 0.6  # growth under this share of the new blocks' estimate cannot hold them
@@ -32,13 +43,15 @@ class Sizes(Struct):
     bases: dict[Block, Basis]  # of the blocks that usage did not measure
 
 
-def size_session(session: Session, assumed_model: str = "") -> Sizes:
-    return _Sizer(session, assumed_model).run()
+def size_session(session: Session, counts: TextCounts) -> Sizes:
+    return _Sizer(session, counts).run()
 
 
 class _Sizer:
-    def __init__(self, session: Session, assumed_model: str) -> None:
-        self._session, self._assumed_model = session, assumed_model
+    def __init__(self, session: Session, counts: TextCounts) -> None:
+        self._session = session
+        models = {request.model for request in session.requests}
+        self._estimators = {model: Estimator(counts.family(model), counts) for model in models}
         self._contexts: defaultdict[Agent, Context] = defaultdict(Context)
         self._sizes: dict[Block, int] = {}
         self._first_sizes: dict[Block, int] = {}  # of blocks sized from growth
@@ -47,7 +60,7 @@ class _Sizer:
     def run(self) -> Sizes:
         steps, placeholders = [], []
         for request in self._session.requests:
-            estimator = estimator_for(request.model or self._assumed_model)
+            estimator = self._estimators[request.model]
             context = self._contexts[request.agent]
             changed = self._advance(context, request, estimator)
             written, usage = output.written_blocks(request.output), request.usage
@@ -92,14 +105,14 @@ class _Sizer:
 
         if not context.blocks and self._lacks_prefix(request):
             known = sum(sizes.get(block, 0) for block in added)
-            self._infer_prefix(context, request, request.usage.input - known - sum(map(estimator.sampled, new)))
+            self._infer_prefix(context, request, request.usage.input - known - sum(map(estimator.estimate, new)))
         self._share_growth(context, request, request.usage.input, added, new, estimator)
         return changed
 
     def _count(self, blocks: list[Block], estimator: Estimator) -> list[int]:
         for block in blocks:
             self._bases[block] = "estimated" if block.opaque or block.images or not block.text else estimator.basis
-        return [round(estimator.counted(block)) for block in blocks]
+        return [round(estimator.estimate(block)) for block in blocks]
 
     def _lacks_prefix(self, request: Request) -> bool:
         if self._session.logs_prefix or request.agent.role == "background":
@@ -126,7 +139,7 @@ class _Sizer:
         if len(new) == 1 and not request.cleared and _is_plausible(growth, estimator.rough(new[0])):
             shares, unlogged = [growth], 0
         else:
-            estimates = [estimator.sampled(block) for block in new]
+            estimates = [estimator.estimate(block) for block in new]
             needed = min(round(sum(estimates)), total)
             # Providers drop old thinking at a prompt. Inside a tool loop, small growth is a truncated result.
             at_prompt = growth < _TOO_SMALL * needed and any(block.region == "user_message" for block in new)

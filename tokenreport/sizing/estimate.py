@@ -1,10 +1,8 @@
 """A block's size before usage is consulted: its text's tokens, scaled to the model, plus the provider's framing."""
 
-from functools import cache
-
-from tokenreport import tokens
-from tokenreport.families import Family, family_of
+from tokenreport.families import Family
 from tokenreport.model import TOOL_PROMPT, Basis, Block, Region
+from tokenreport.sizing.counts import TextCounts
 from tokenreport.sizing.images import image_tokens
 
 _UNSEEN_CONTENT = 500  # a stand-in for a file or ciphertext, until usage shows its size
@@ -12,10 +10,9 @@ _CHARACTERS_PER_TOKEN = 4
 
 
 class Estimator:
-    def __init__(self, family: Family) -> None:
-        self.family = family
+    def __init__(self, family: Family, counts: TextCounts) -> None:
+        self.family, self._counts = family, counts
         self.basis: Basis = "counted" if family.provider == "openai" else "estimated"
-        self.table: tokens.Table = "cl100k_base"
         self._framing: dict[Region, int]
         if family.provider == "anthropic":
             newer_tokenizer = family.version >= (4, 7)
@@ -28,16 +25,9 @@ class Estimator:
             self._framing = {"tool_call": 8, "tool_result": 6, "tool_schema": 0}
             self._tool_prompt = 0 if family.provider != "openai" else 88 if family.version >= (5, 0) else 5
             self.reply_framing = 2 if family.version >= (5, 0) else 3
-            if family.provider == "openai" and family.version > (4, 0):
-                self.table = "o200k_base"
 
-    def counted(self, block: Block) -> float:
-        """From all of its text: for requests that log no usage."""
-        return self._size(block, tokens.count(block.text, self.table) if block.text else 0)
-
-    def sampled(self, block: Block) -> float:
-        """From a sample of its text: for dividing logged usage."""
-        return self._size(block, tokens.approximate(block.text) if block.text else 0)
+    def estimate(self, block: Block) -> float:
+        return self._size(block, self._counts[block])
 
     def rough(self, block: Block) -> float:
         """From its length alone: for checking that logged usage is plausible."""
@@ -65,8 +55,3 @@ def _claude_tool_prompt(family: Family) -> int:
         return 354
     steps = (((5, 0), 286), ((4, 8), 290), ((4, 7), 675), ((4, 5), 496))
     return next((size for since, size in steps if family.version >= since), 313)
-
-
-@cache
-def estimator_for(model: str) -> Estimator:
-    return Estimator(family_of(model))

@@ -20,7 +20,7 @@ def written_blocks(output: list[Block]) -> list[Block]:
 
 def is_placeholder(blocks: list[Block], usage: Usage, estimator: Estimator) -> bool:
     rough = sum(map(estimator.rough, blocks))
-    return usage.output < rough / 4 or usage.output < _UNDERCOUNT * sum(map(estimator.sampled, blocks))
+    return usage.output < rough / 4 or usage.output < _UNDERCOUNT * sum(map(estimator.estimate, blocks))
 
 
 def divide(blocks: list[Block], usage: Usage, estimator: Estimator) -> list[tuple[Block, int]]:
@@ -35,10 +35,10 @@ def divide(blocks: list[Block], usage: Usage, estimator: Estimator) -> list[tupl
     if is_known and len(visible) == 1 and not far_beyond(total - hidden, estimator.rough(visible[0])):
         estimates = [float(total - hidden)]
     else:
-        estimates = [estimator.sampled(block) for block in visible]
+        estimates = [estimator.estimate(block) for block in visible]
     seen = sum(estimates)
     if thinking and not is_known:
-        shown = sum(estimator.sampled(block) for block in thinking if block.text)
+        shown = sum(estimator.estimate(block) for block in thinking if block.text)
         whole = shown and total <= _SUMMARISED * (seen + shown)
         hidden = round(total * shown / (seen + shown)) if whole else max(0, round(total - seen))
 
@@ -56,6 +56,6 @@ def recover(blocks: list[Block], sent: dict[Block, int], logged: int, estimator:
     low, high = _RECOVERY_RANGE
     sizes = []
     for block in blocks:
-        estimate = estimator.sampled(block)
+        estimate = estimator.estimate(block)
         sizes.append(min(max(sent.get(block, estimate), low * estimate), high * estimate))
     return list(zip(blocks, apportion(max(logged, round(sum(sizes))), sizes), strict=True))

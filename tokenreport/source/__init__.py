@@ -11,7 +11,7 @@ import msgspec
 
 from tokenreport.errors import InputError
 from tokenreport.source.repair import salvage
-from tokenreport.source.stream import MEGABYTE, utf8_lines
+from tokenreport.source.stream import MEGABYTE, Utf8Stream
 from tokenreport.values import Json, as_objects
 
 MAX_DOCUMENT = 1024 * MEGABYTE
@@ -27,9 +27,11 @@ class Source:
     def __init__(self, name: str, file: IO[bytes], path: Path | None = None) -> None:
         self.name, self.path = name, path
         self.damaged_lines: list[int] = []
-        lines = utf8_lines(name, file)
+        self._stream = Utf8Stream(name, file)
+        lines = self._stream.lines()
         self._head = _until_json(lines)
         self._lines = enumerate(chain(self._head, lines), 1)
+        self._is_document = bool(self._head) and _opens_document(self._head[-1])
         self._peeked: list[tuple[int, Json]] = []
 
     @property
@@ -40,20 +42,22 @@ class Source:
     def starts_like_json(self) -> bool:
         return bool(self._head) and self._head[0].lstrip().startswith((b"{", b"["))
 
-    def read_all(self) -> bytes:
-        document = bytearray()
-        for _, line in self._lines:
-            document += line
+    def read_all(self) -> bytearray:
+        document = bytearray().join(self._head)
+        self._lines = enumerate(())
+        for chunk in self._stream.chunks():
+            document += chunk
             if len(document) > MAX_DOCUMENT:
                 raise InputError(
                     f"{self.name}: indented JSON is read whole, and this is over the limit of "
                     f"{MAX_DOCUMENT // MEGABYTE} MB. Save it with one record a line (jq -c)."
                 )
-        return bytes(document)
+        return document
 
     def peek(self) -> Iterator[Json]:
         """Records from the start, without using them up."""
-        if not self._peeked and self._head and _opens_document(self._head[-1]):
+        if self._is_document:
+            self._is_document = False
             self._peeked = self._decode(self.read_all(), line=0)
         yield from [record for _, record in self._peeked]
         for number, line in self._lines:
@@ -88,7 +92,7 @@ class Source:
             except msgspec.ValidationError:
                 self.damaged_lines.append(number or 1)
 
-    def _decode(self, data: bytes, line: int) -> list[tuple[int, Json]]:
+    def _decode(self, data: bytes | bytearray, line: int) -> list[tuple[int, Json]]:
         if data.isspace():
             return []
         try:

@@ -15,7 +15,7 @@ _GLUED_RECORD = re.compile(r'(?<![:,\[])(?<![:,] )\{"\w')
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
-def salvage(data: bytes, first_line: int) -> Iterator[tuple[int, Json | None]]:
+def salvage(data: bytes | bytearray, first_line: int) -> Iterator[tuple[int, Json | None]]:
     """Each object with its line number, and None for each stretch that is lost."""
     text = data.decode(errors="replace")
     position, line, counted, failures = 0, first_line, 0, 0

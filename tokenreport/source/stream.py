@@ -50,17 +50,25 @@ class _Metered(io.RawIOBase):
         return min(MAX_DECOMPRESSED, max(EXPANSION_CHECKED_FROM, MAX_EXPANSION * compressed_size))
 
 
-def utf8_lines(name: str, file: IO[bytes]) -> Iterator[bytes]:
-    raw = _Metered(name, file)
-    stream = io.BufferedReader(raw, MEGABYTE)
-    magic = stream.peek(4)[:4]
-    if archive := _OTHER_ARCHIVES.get(magic):
-        raise NotATranscriptError(f"{name}: this is a {archive} archive. Unpack it first; only gzip is read directly.")
-    if magic.startswith(b"\x1f\x8b"):
-        import gzip
+class Utf8Stream:
+    def __init__(self, name: str, file: IO[bytes]) -> None:
+        raw = _Metered(name, file)
+        stream = io.BufferedReader(raw, MEGABYTE)
+        magic = stream.peek(4)[:4]
+        if archive := _OTHER_ARCHIVES.get(magic):
+            raise NotATranscriptError(f"{name}: this is a {archive} archive. Unpack it first; only gzip is read.")
+        if magic.startswith(b"\x1f\x8b"):
+            import gzip
 
-        stream = io.BufferedReader(_Metered(name, gzip.GzipFile(fileobj=stream), compressed=raw), MEGABYTE)
-    encoding = json.detect_encoding(stream.peek(4)[:4])
-    if encoding == "utf-8":
-        return stream
-    return map(str.encode, io.TextIOWrapper(stream, encoding, errors="replace", newline="\n"))
+            stream = io.BufferedReader(_Metered(name, gzip.GzipFile(fileobj=stream), compressed=raw), MEGABYTE)
+        encoding = json.detect_encoding(stream.peek(4)[:4])
+        self._bytes = stream
+        self._text = None if encoding == "utf-8" else io.TextIOWrapper(stream, encoding, "replace", newline="\n")
+
+    def lines(self) -> Iterator[bytes]:
+        return map(str.encode, self._text) if self._text else self._bytes
+
+    def chunks(self) -> Iterator[bytes]:
+        """All that `lines` has not yet given."""
+        while chunk := self._text.read(MEGABYTE).encode() if self._text else self._bytes.read(MEGABYTE):
+            yield chunk

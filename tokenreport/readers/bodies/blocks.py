@@ -11,8 +11,10 @@ from msgspec import Struct
 from tokenreport.model import TOOL_PROMPT, Block, Iteration, Usage
 from tokenreport.values import Json, as_text, dump
 
-_RETRIEVAL_MARK = re.compile(r"(?:retrieved|chunk|source|document|passage|excerpt):", re.IGNORECASE)
-_IMAGE_HEADER_LENGTH = 400_000  # in base64; a JPEG's size can follow long metadata
+_RETRIEVAL_MARK = re.compile(
+    r":(?:(?<=retrieved:)|(?<=chunk:)|(?<=source:)|(?<=document:)|(?<=passage:)|(?<=excerpt:))", re.I
+)
+_HEADER_LENGTH, _JPEG_HEADER_LENGTH = 4000, 400_000  # in base64; a JPEG's size can follow long metadata
 _LOW_DETAIL = (0, 0)
 
 
@@ -36,7 +38,7 @@ def text_blocks(role: str, text: str) -> list[Block]:
         return [Block("assistant_message", text)]
     if role in ("system", "developer"):
         return [Block("system", text)]
-    retrieved = len(text) > 200 and ":" in text and _RETRIEVAL_MARK.search(text, 0, 500)
+    retrieved = len(text) > 200 and _RETRIEVAL_MARK.search(text, 0, 500)
     return [Block("retrieved_content" if retrieved else "user_message", text)]
 
 
@@ -89,8 +91,9 @@ def _pixels(reference: str) -> tuple[int, int] | None:
     import imagesize
 
     start = reference.find(",", 0, 100) + 1
+    length = _JPEG_HEADER_LENGTH if reference.startswith("/9j/", start) else _HEADER_LENGTH
     try:
-        header = binascii.a2b_base64(reference[start : start + _IMAGE_HEADER_LENGTH])
+        header = binascii.a2b_base64(reference[start : start + length])
     except ValueError:
         return None
     width, height = imagesize.get(io.BytesIO(header))

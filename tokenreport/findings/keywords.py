@@ -1,0 +1,58 @@
+"""Which blocks left a trace in what their agent wrote afterwards. One pass, from the last block to the first."""
+
+import string
+from collections import defaultdict
+from itertools import islice
+
+from tokenreport.model import WRITTEN_BY_MODEL, Agent, Block, Request
+
+_USED_KEYWORDS = 2  # of a tool result
+_USED_SHARE = 0.15  # of retrieved text
+_FIRST_LOOK, _FIRST_WORDS = 300, 6  # most results show their use within this many characters and shared words
+_SHORTEST_WORD, _LONGEST_WORD = 4, 40
+
+_SEPARATORS = (string.punctuation.replace("_", "") + string.whitespace).encode()
+_TO_WORDS = bytes.maketrans(
+    string.ascii_uppercase.encode() + _SEPARATORS, string.ascii_lowercase.encode() + b" " * len(_SEPARATORS)
+)
+_STOP_WORDS = frozenset(
+    b"about after again also because been before being between both could does each from have here into just like "
+    b"more most much must only other over same should some such than that their them then there these they this "
+    b"those through under very were what when where which while will with would your".split()
+)
+
+
+def find_unmentioned(blocks: dict[Block, Request]) -> list[Block]:
+    """The results and retrieved texts that later output hardly mentions. Those with no later output are not judged."""
+    written: defaultdict[Agent, set[bytes]] = defaultdict(set)
+    unmentioned = []
+    for block, request in reversed(blocks.items()):
+        later = written[request.agent]
+        if block.region in WRITTEN_BY_MODEL:
+            later.update(_words(block.text))
+        elif later and not (block.images or block.opaque) and _is_unmentioned(block, later):
+            unmentioned.append(block)
+    return unmentioned[::-1]
+
+
+def _is_unmentioned(block: Block, later: set[bytes]) -> bool:
+    text = block.text
+    if block.region == "tool_result":
+        shared = (word for word in _words(text[:_FIRST_LOOK]) if len(word) >= _SHORTEST_WORD and word in later)
+        if len(set(islice(shared, _FIRST_WORDS)) - _STOP_WORDS) >= _USED_KEYWORDS:
+            return False
+        keywords = _keywords(text)
+        return len(keywords & later) < _USED_KEYWORDS <= len(keywords)
+    # Text without spaces, such as Chinese, has no keywords to compare.
+    if block.region == "retrieved_content" and text.count(" ") * _LONGEST_WORD > len(text):
+        keywords = _keywords(text)
+        return len(keywords & later) < _USED_SHARE * len(keywords)
+    return False
+
+
+def _words(text: str) -> list[bytes]:
+    return (text if text.isascii() else text.lower()).encode().translate(_TO_WORDS).split()
+
+
+def _keywords(text: str) -> set[bytes]:
+    return {word for word in set(_words(text)) if _SHORTEST_WORD <= len(word) <= _LONGEST_WORD} - _STOP_WORDS

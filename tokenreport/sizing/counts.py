@@ -1,0 +1,37 @@
+"""The tokens in each block's text."""
+
+from tokenreport import tokens
+from tokenreport.families import Family, family_of
+from tokenreport.model import Block, Mapper, Request
+
+
+class TextCounts:
+    """Counts are asked for all at once, in the order of need, so that another process can work ahead of the sizing.
+
+    Where usage fixes the total, a sample of each text is enough. Without usage, all of it is counted.
+    """
+
+    def __init__(self, blocks: dict[Block, Request], assumed_model: str = "", mapper: Mapper = map) -> None:
+        self._assumed_model = assumed_model
+        texts = [block for block in blocks if block.text]
+        jobs = [self._job(block.text, blocks[block]) for block in texts]
+        self._pending = zip(texts, jobs, mapper(tokens.count, jobs), strict=True)
+        self._counts: dict[Block, float] = {}
+
+    def family(self, model: str) -> Family:
+        return family_of(model or self._assumed_model)
+
+    def __getitem__(self, wanted: Block) -> float:
+        counts = self._counts
+        while wanted.text and wanted not in counts:
+            block, (_, counted_text), count = next(self._pending)
+            counts[block] = count * len(block.text) / len(counted_text)
+        return counts.get(wanted, 0)
+
+    def _job(self, text: str, request: Request) -> tuple[tokens.Tokenizer, str]:
+        if request.usage:
+            return "stand-in", tokens.sample(text)
+        family = self.family(request.model)
+        if family.provider != "openai":
+            return "stand-in", text
+        return "o200k_base" if family.version > (4, 0) else "cl100k_base", text

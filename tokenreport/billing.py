@@ -1,4 +1,4 @@
-"""Session -> Ledger: size it, find each request's rates, and say what limits the result."""
+"""Sizes -> Ledger: find each request's rates, and say what limits the result."""
 
 from collections import Counter
 
@@ -10,8 +10,7 @@ from tokenreport.model import EARLIER_HISTORY, Notice, Session
 from tokenreport.pricing import PriceBook
 from tokenreport.pricing.catalogue import Sheet
 from tokenreport.pricing.rates import PER_DOLLAR, Rates, usd
-from tokenreport.sizing import Step, size_session
-from tokenreport.sizing.counts import TextCounts
+from tokenreport.sizing import Sizes, Step
 from tokenreport.wording import dollars, first_few, plural
 
 
@@ -21,10 +20,9 @@ class Bill(Struct):
     notices: list[Notice]
 
 
-def bill_session(session: Session, counts: TextCounts, prices: PriceBook) -> Bill:
-    sizes = size_session(session, counts)
+def bill_session(session: Session, sizes: Sizes, prices: PriceBook) -> Bill:
     steps = sizes.steps
-    sheets = prices.sheets([prices.query(step.request, step.usage) for step in steps])
+    sheets = prices.sheets_for((step.request, step.usage) for step in steps)
     rates = [
         sheet.rates(0 if step.request.summed else step.usage.input) if sheet else None
         for step, sheet in zip(steps, sheets, strict=True)

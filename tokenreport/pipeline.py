@@ -2,6 +2,7 @@
 
 from msgspec import Struct, field
 
+from tokenreport.actions import describe_calls
 from tokenreport.assemble.breakdowns import breakdowns
 from tokenreport.assemble.coarsen import coarsen
 from tokenreport.assemble.combine import combine
@@ -9,14 +10,16 @@ from tokenreport.assemble.ranking import rank_findings
 from tokenreport.assemble.session import Naming, session_report
 from tokenreport.billing import bill_session
 from tokenreport.findings import audit
-from tokenreport.findings.hit import Scene
-from tokenreport.findings.reading import Reading
+from tokenreport.findings.copies import similar_blocks
+from tokenreport.findings.hit import Reading, Scene
+from tokenreport.findings.keywords import find_unmentioned
 from tokenreport.findings.what_ifs import what_ifs
 from tokenreport.model import Mapper, Session
 from tokenreport.pricing import CostModel, PriceBook
 from tokenreport.privacy import restrict
 from tokenreport.privacy.labels import Labeller
 from tokenreport.report import DEFAULT_COST_THRESHOLD, Detail, Report
+from tokenreport.sizing import size_session
 from tokenreport.sizing.counts import TextCounts
 
 
@@ -24,18 +27,20 @@ class Options(Struct, frozen=True):
     cost_model: CostModel = field(default_factory=CostModel)
     detail: Detail = "labels"
     cost_threshold: float = DEFAULT_COST_THRESHOLD
-    counter: Mapper = map  # runs the token counts
-    pricer: Mapper = map  # runs the price look-ups
+    counter: Mapper = map  # counts and compares texts
+    pricer: Mapper = map  # looks up prices
 
 
 def analyse(session: Session, options: Options) -> Report:
     """One session's part of a report. `conclude` makes it whole."""
     blocks = session.blocks()
     counts = TextCounts(blocks, options.cost_model.model, options.counter)
-    reading = Reading(blocks)
+    actions, unmentioned = describe_calls(blocks), find_unmentioned(blocks)
+    sizes = size_session(session, counts)
+    reading = Reading(actions, unmentioned, similar_blocks(blocks, options.counter))
     prices = PriceBook(options.cost_model, options.pricer)
-    bill = bill_session(session, counts, prices)
-    naming = Naming(bill.ledger, Labeller(session, reading.actions))
+    bill = bill_session(session, sizes, prices)
+    naming = Naming(bill.ledger, Labeller(session, actions))
     scene = Scene(session, bill.ledger, reading, naming.labels, naming.labeller.safe, options.cost_threshold)
     excerpts = options.detail == "excerpts"
     return session_report(scene, bill, audit(scene), what_ifs(scene, prices), naming, excerpts=excerpts)

@@ -1,17 +1,19 @@
 """Content that entered a context which already held it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import msgspec
 
 from tokenreport.findings.hit import Advice, Hit, Rule, Scene, needs_results
 from tokenreport.ledger import Account, Line
-from tokenreport.model import Agent, Block
+from tokenreport.model import Agent, Block, Mapper
+from tokenreport.similarity import find_similar
 from tokenreport.values import as_object, parse
 from tokenreport.wording import short_count
 
 _SMALLEST_REPEAT, _SMALLEST_DUPLICATE, _SMALLEST_NOTICED = 500, 300, 50
+_SHORTEST_TEXT = 120  # in characters; anything shorter is too small to notice
 _SAME_LINES = 0.8
 # Arguments that say how to run a call, or why, and not what it does.
 _INCIDENTAL = frozenset(("description", "justification", "timeout", "timeout_ms", "yield_time_ms", "max_output_tokens"))
@@ -94,10 +96,23 @@ def _duplicates(scene: Scene) -> Iterator[Hit]:
             yield _copy(scene, line, {account: 1, earlier: 0}, advice)
 
 
+def similar_blocks(blocks: Iterable[Block], mapper: Mapper = map) -> Iterator[tuple[Block, Block, float]]:
+    """Each block that resembles a recent one, with that one and the share of the block that it holds.
+
+    The search starts now, so that another process can be at it until the answer is needed.
+    """
+    texts: dict[str, Block] = {}
+    for block in blocks:
+        if len(block.text) >= _SHORTEST_TEXT and block.region != "tool_schema":
+            texts.setdefault(block.text, block)
+    distinct, found = list(texts.values()), mapper(find_similar, [list(texts)])
+    return ((distinct[later], distinct[earlier], shared) for pairs in found for later, earlier, shared in pairs)
+
+
 def _near_duplicates(scene: Scene) -> Iterator[Hit]:
-    similar = scene.reading.similar
+    similar = list(scene.reading.similar)
     edits_before = {account.block: edits for account, _, edits in scene.arrivals} if similar else {}
-    for block, (original, shared) in similar.items():
+    for block, original, shared in similar:
         account, earlier = scene.accounts.get(block), scene.accounts.get(original)
         if account and earlier and account.placements and min(account.tokens, earlier.tokens) >= _SMALLEST_NOTICED:
             line = scene.lines[account.placements[0].start]

@@ -1,16 +1,16 @@
 """What rules look at, and what they report."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from tokenreport.actions.action import Action
 from tokenreport.findings.misses import Miss, find_misses
-from tokenreport.findings.reading import Reading
 from tokenreport.ledger import Account, Ledger, Line
-from tokenreport.model import Region, Session
+from tokenreport.model import Block, Region, Session
 from tokenreport.wording import quoted
 
 _FAILED = re.compile(
@@ -43,6 +43,14 @@ class Hit(Struct, eq=False):
     note: str = ""
     trip: bool = False
     excess: Excess | None = None
+
+
+class Reading(NamedTuple):
+    """What the text alone shows. None of it needs sizes, so it is worked out while tokens are being counted."""
+
+    actions: dict[Block, Action]
+    unmentioned: list[Block]
+    similar: Iterator[tuple[Block, Block, float]]
 
 
 class Scene:

@@ -28,9 +28,14 @@ class PriceBook:
         self._mapper = mapper
         self._sheets: dict[Query, Sheet | None] = {}
 
-    def query(self, request: Request, usage: Usage) -> Query:
-        time = request.time and request.time // _HALF_HOUR * _HALF_HOUR
-        return Query(self.cost_model.model or request.model, time, usage.tier, usage.fast, usage.us_only)
+    def sheets_for(self, requests: Iterable[tuple[Request, Usage]]) -> list[Sheet | None]:
+        keys = [
+            (each.model, each.time and each.time // _HALF_HOUR * _HALF_HOUR, usage.tier, usage.fast, usage.us_only)
+            for each, usage in requests
+        ]
+        distinct = list(dict.fromkeys(keys))
+        sheets = self.sheets(Query(self.cost_model.model or key[0], *key[1:]) for key in distinct)
+        return list(map(dict(zip(distinct, sheets, strict=True)).get, keys))
 
     def sheets(self, queries: Iterable[Query]) -> list[Sheet | None]:
         queries = list(queries)

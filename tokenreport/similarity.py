@@ -3,42 +3,29 @@
 from collections.abc import Iterable, Iterator
 from zlib import crc32
 
-from tokenreport.model import Block
-
 _THRESHOLD = 0.85  # the Jaccard similarity of word 4-grams
 _GRAM = 4
-_SHORTEST_TEXT = 120  # in characters; anything shorter is under the rule's 50 tokens
 _SHORTEST_RATIO = 0.75  # texts that differ more than this in length cannot reach the threshold
 _RECENT = 3  # candidates compared for each key
 _ENOUGH_LINES, _LINE_KEYS = 8, 3
 _PROBES, _PROBE_LENGTH = 8, 24
 
 
-def find_similar(blocks: Iterable[Block]) -> dict[Block, tuple[Block, float]]:
-    """Each block that resembles a recent one, with that one and the share of the block that it holds.
-
-    Texts are filed under their smallest hashes. Similar texts share most pieces, so very likely one of those.
-    """
-    recent: dict[int, list[Block]] = {}
-    seen: set[str] = set()
-    similar = {}
-    for block in blocks:
-        text = block.text
-        if len(text) < _SHORTEST_TEXT or block.region == "tool_schema" or text in seen:
-            continue
-        seen.add(text)
-        candidates: list[Block] = []
+def find_similar(texts: list[str]) -> list[tuple[int, int, float]]:
+    """Texts are filed under their smallest hashes. Similar texts share most pieces, so very likely one of those."""
+    recent: dict[int, list[int]] = {}
+    pairs = []
+    for index, text in enumerate(texts):
+        candidates: set[int] = set()
         for key in _keys(text):
             filed = recent.get(key, [])
-            candidates += filed
-            recent[key] = [block, *filed[: _RECENT - 1]]
-        for other in dict.fromkeys(candidates):
-            if _SHORTEST_RATIO < len(text) / len(other.text) < 1 / _SHORTEST_RATIO and (
-                shared := _shared(text, other.text)
-            ):
-                similar[block] = (other, shared)
+            candidates.update(filed)
+            recent[key] = [index, *filed[: _RECENT - 1]]
+        for other in sorted(candidates, reverse=True):
+            if shared := _shared(text, texts[other]):
+                pairs.append((index, other, shared))
                 break
-    return similar
+    return pairs
 
 
 def _keys(text: str) -> Iterable[int]:
@@ -53,6 +40,8 @@ def _keys(text: str) -> Iterable[int]:
 
 
 def _shared(text: str, other: str) -> float:
+    if not _SHORTEST_RATIO < len(text) / len(other) < 1 / _SHORTEST_RATIO:
+        return 0
     # Most candidates are ruled out by a few short stretches, long before their word sequences are built.
     stride, missing = len(text) // _PROBES, 0
     for start in range(0, stride * _PROBES, stride):

@@ -9,6 +9,7 @@ Json = dict[str, Any]
 
 _MOST_TOKENS = 10**12
 _LATEST_SECONDS = 10**10
+_ENCODER = msgspec.json.Encoder(order="sorted")
 
 
 def as_object(value: object) -> Json:
@@ -53,10 +54,10 @@ def as_time(value: object) -> float | None:
 
 
 def dump(value: object) -> str:
-    """Text as it is, and anything else as compact JSON."""
+    """Text as it is, and anything else as compact JSON, with sorted keys so that re-saving a file changes nothing."""
     if isinstance(value, str):
         return value
-    return "" if value is None else msgspec.json.encode(value).decode()
+    return "" if value is None else _ENCODER.encode(value).decode()
 
 
 def parse(value: object) -> Any:

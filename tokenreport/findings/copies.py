@@ -1,15 +1,12 @@
 """Content that entered a context which already held it."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
-
-import msgspec
 
 from tokenreport.findings.hit import Advice, Hit, Rule, Scene, needs_results
 from tokenreport.ledger import Account, Line
 from tokenreport.model import Agent, Block, Mapper
 from tokenreport.similarity import find_similar
-from tokenreport.values import as_object, parse
+from tokenreport.values import as_object, dump, parse
 from tokenreport.wording import short_count
 
 _SMALLEST_REPEAT, _SMALLEST_DUPLICATE, _SMALLEST_NOTICED = 500, 300, 50
@@ -17,7 +14,6 @@ _SHORTEST_TEXT = 120  # in characters; anything shorter is too small to notice
 _SAME_LINES = 0.8
 # Arguments that say how to run a call, or why, and not what it does.
 _INCIDENTAL = frozenset(("description", "justification", "timeout", "timeout_ms", "yield_time_ms", "max_output_tokens"))
-_canonical = partial(msgspec.json.encode, order="sorted")
 
 
 def _copy(scene: Scene, line: Line, blocks: dict[Account, float], advice: Advice | None) -> Hit:
@@ -27,7 +23,7 @@ def _copy(scene: Scene, line: Line, blocks: dict[Account, float], advice: Advice
 
 
 def _repeats(scene: Scene) -> Iterator[Hit]:
-    latest: dict[tuple[Agent, str, bytes | str], tuple[Account, int]] = {}
+    latest: dict[tuple[Agent, str, str], tuple[Account, int]] = {}
     for result, line, edits in scene.arrivals:
         call = result.block.call
         if call is None or (kind := scene.kind(result)) == "poll":
@@ -41,9 +37,9 @@ def _repeats(scene: Scene) -> Iterator[Hit]:
             yield _copy(scene, line, {result: 1, earlier: 0}, advice)
 
 
-def _arguments(call: Block) -> bytes | str:
+def _arguments(call: Block) -> str:
     arguments = as_object(parse(call.arguments))
-    return _canonical({key: value for key, value in arguments.items() if key not in _INCIDENTAL} or call.text)
+    return dump({key: value for key, value in arguments.items() if key not in _INCIDENTAL} or call.text)
 
 
 def _holds(earlier: Block, later: Block) -> bool:

@@ -73,7 +73,7 @@ def _no_requests(source: Source, session: Session | None) -> InputError:
         failed = "".join(f" {notice.message}" for notice in session.notices if notice.code == "failed_calls")
         cause = f"this {session.format} holds no answered request.{failed}"
     elif source.damaged_lines:
-        cause = f"no request was found, and line {source.damaged_lines[0]} is not valid JSON or is cut short."
+        cause = f"line {source.damaged_lines[0]} is not valid JSON or is cut short, and no request was found."
     else:
         cause = "no request was found in it."
     is_broken_json = bool(source.damaged_lines) and source.starts_like_json

@@ -21,25 +21,25 @@ def salvage(data: bytes | bytearray, first_line: int) -> Iterator[tuple[int, Jso
     position, line, counted, failures = 0, first_line, 0, 0
     while gap := _BETWEEN_RECORDS.match(text, position):
         position = gap.end()
-        if position == len(text) or failures > _MOST_FAILURES:
+        if position == len(text):
             return
         line, counted = line + text.count("\n", counted, position), position
-        if decoded := _object_at(text, position):
-            record, position = decoded
-            yield line, record
-        else:
+        try:
+            record, position = _object_at(text, position)
+        except ValueError as error:
             failures += 1
-            yield line, None
-            position = _next_record(text, position)
+            # In an indented record, the line to name is the one where it goes wrong.
+            is_indented = text[position + 1 : position + 2] in "\r\n"
+            yield line + text.count("\n", position, getattr(error, "pos", 0) if is_indented else 0), None
+            position = _next_record(text, position) if failures < _MOST_FAILURES else len(text)
+        else:
+            yield line, record
 
 
-def _object_at(text: str, start: int) -> tuple[Json, int] | None:
+def _object_at(text: str, start: int) -> tuple[Json, int]:
     if text[start] != "{":
-        return None
-    try:
-        record, end = _DECODER.raw_decode(text, start)
-    except ValueError:
-        return None
+        raise ValueError("not an object")
+    record, end = _DECODER.raw_decode(text, start)
     if _SURROGATE_ESCAPE.search(text, start, end):
         # Half a surrogate pair cannot be written out again, so it goes no further than this.
         record = _DECODER.decode(json.dumps(record, ensure_ascii=False).encode(errors="replace").decode())

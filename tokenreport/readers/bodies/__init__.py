@@ -10,6 +10,8 @@ from tokenreport.readers.bodies.blocks import Reply, schema_blocks, with_tool_pr
 from tokenreport.readers.bodies.content import content_blocks
 from tokenreport.values import Json, as_list, as_object, as_objects, as_text, dump, parse
 
+_CONTENT = ("content", "parts", "tool_calls", "function_call")
+
 
 class Prompt(Struct):
     """A request body. Its messages stay unparsed, because a log repeats most of them in every request."""
@@ -28,7 +30,9 @@ def is_request(body: Json) -> bool:
 
 
 def is_message(record: Json) -> bool:
-    has_role = record.get("role") in (*openai_chat.ROLES, "model")
+    has_role = openai_chat.role_of(record) in ("system", "user", "assistant", "tool") and not record.keys().isdisjoint(
+        _CONTENT
+    )
     return has_role or isinstance(record.get("parts"), list) or openai_responses.is_item(record)
 
 
@@ -50,7 +54,7 @@ def read_request(body: Json) -> Prompt:
     header += content_blocks("system", body.get("system") or body.get("instructions"))
     instruction = gemini.field(body, "systemInstruction")
     header += gemini.read_parts("system", as_object(instruction).get("parts", instruction))
-    while messages and messages[0].get("role") in ("system", "developer"):
+    while messages and openai_chat.role_of(messages[0]) == "system":
         header += read_message(messages.pop(0))
     if schema := _output_schema(body):
         header.append(Block("system", dump(schema), "output format"))

@@ -5,16 +5,22 @@ from tokenreport.readers.bodies.blocks import Reply, call_block, service_tier, u
 from tokenreport.readers.bodies.content import content_blocks, tool_result
 from tokenreport.values import Json, as_count, as_object, as_objects, as_text, as_time
 
-ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+_SAME_ROLE = {"human": "user", "ai": "assistant", "model": "assistant", "function": "tool", "developer": "system"}
+
+
+def role_of(message: Json) -> str:
+    role = as_text(message.get("role")).strip().lower()
+    return _SAME_ROLE.get(role, role)
 
 
 def read_message(message: Json) -> list[Block]:
-    role, content = message.get("role"), message.get("content") or message.get("content_parts")
-    if role in ("tool", "function"):
+    """A role that no provider has is taken as the user's, except mini-swe-agent's `exit`, which is never sent."""
+    role, content = role_of(message), message.get("content") or message.get("content_parts")
+    if role == "tool":
         return [tool_result(message.get("tool_call_id"), content, message.get("name"))]
-    if role not in ROLES:
+    if role in ("", "exit"):
         return []
-    blocks = content_blocks(str(role), content or message.get("refusal"))
+    blocks = content_blocks(role, content or message.get("refusal"))
     if reasoning := as_text(message.get("reasoning_content")):
         blocks.insert(0, Block("thinking", reasoning))
     for call in as_objects(message.get("tool_calls")):

@@ -27,7 +27,7 @@ def load_trace(trace: Trace) -> Session:
         with open_source(Path(trace)) as source:
             return read_session(source)
     with reading("trace"):
-        data = trace.jsonl() if isinstance(trace, Recording) else json.dumps(trace, default=_plain).encode()
+        data = trace.jsonl() if isinstance(trace, Recording) else _as_lines(trace)
         return read_session(Source("trace", io.BytesIO(data)))
 
 
@@ -68,6 +68,12 @@ def _options(cost_model: CostModel | None, detail: Detail, cost_threshold: float
     if detail not in DETAIL_LEVELS:
         raise ValueError(f"detail must be one of {', '.join(DETAIL_LEVELS)}, not {detail!r}")
     return Options(cost_model or CostModel(), detail, cost_threshold)
+
+
+def _as_lines(trace: Mapping[str, Any] | Sequence[Any]) -> bytes:
+    """One record a line, so that a finding's line number is a position in the list."""
+    records = trace if isinstance(trace, Sequence) else [trace]
+    return "\n".join(json.dumps(record, default=_plain) for record in records).encode()
 
 
 def _plain(value: Any) -> Any:

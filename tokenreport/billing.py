@@ -72,6 +72,8 @@ def _size_notices(ledger: Ledger) -> list[Notice]:
     lines = ledger.lines
     if estimated := sum(line.request.usage is None for line in lines):
         message = f"No usage is logged for {plural(estimated, 'request')}, so those tokens are counted from the text."
+        if unanswered := sum(not (line.request.usage or line.request.output) for line in lines):
+            message += f" The output of {plural(unanswered, 'request')} is not in the file, and is left out."
         notices.append(Notice("estimated_usage", message))
     if any(line.rates and not line.usage.shows_cache for line in lines):
         message = "Input without cache data is priced as fresh, so its cost is an upper bound."

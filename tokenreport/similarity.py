@@ -7,7 +7,7 @@ _THRESHOLD = 0.85  # the Jaccard similarity of word 4-grams
 _GRAM = 4
 _SHORTEST_RATIO = 0.75  # texts that differ more than this in length cannot reach the threshold
 _RECENT = 3  # candidates compared for each key
-_ENOUGH_LINES, _LINE_KEYS = 8, 3
+_ENOUGH_LINES, _KEYS = 8, 3
 _PROBES, _PROBE_LENGTH = 8, 24
 
 
@@ -32,10 +32,10 @@ def _keys(text: str) -> Iterable[int]:
     data = text.encode()
     lines = data.replace(b"\\n", b"\n").split(b"\n") if text[0] == "{" else data.split(b"\n")
     if len(lines) >= _ENOUGH_LINES:
-        return sorted(set(map(crc32, filter(None, lines))))[:_LINE_KEYS]
+        return sorted(set(map(crc32, filter(None, lines))))[:_KEYS]
     words = data.split()
     hashes = list(map(crc32, words))
-    anchors = (hashes.index(extreme) for extreme in (min(hashes), max(hashes))) if hashes else ()
+    anchors = map(hashes.index, sorted(set(hashes))[:_KEYS])
     return {crc32(b" ".join(words[start : start + _GRAM])) for start in anchors}
 
 

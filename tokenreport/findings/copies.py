@@ -79,7 +79,7 @@ def _duplicates(scene: Scene) -> Iterator[Hit]:
     latest: dict[tuple[Agent, str, int], tuple[Account, int]] = {}
     for account, line, edits in scene.arrivals:
         block = account.block
-        if account.tokens < _SMALLEST_NOTICED or not (block.text or block.media_digest):
+        if account.tokens < _SMALLEST_NOTICED or block.region == "tool_call" or not (block.text or block.media_digest):
             continue
         key = (line.request.agent, block.text, block.media_digest)
         earlier, edits_then = latest.get(key, (None, 0))

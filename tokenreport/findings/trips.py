@@ -20,7 +20,7 @@ _MISMATCH = re.compile(
     r"String to replace not found|matches of the string to replace|apply_patch verification failed"
     r"|Failed to find (?:expected lines|context)|0 occurrences found|could not find the string to replace"
 )
-_MISSING_COMMAND = re.compile(r"command not found: ([\w.+-]+)|([\w.+-]+): (?:command )?not found")
+_MISSING_COMMAND = re.compile(r"command not found: ([\w.+-]+)|([\w.+-]+): (?:command )?not found(?!:)")
 
 
 def _by_caller(scene: Scene, results: list[Account]) -> Iterator[tuple[Line, list[Account], bool]]:

@@ -19,7 +19,7 @@ def render_markdown(report: Report) -> bytes:
     summary = Summary(report)
     findings = [finding_markdown(summary, finding) for finding in summary.savings[:_FINDINGS_SHOWN]]
     return render_template(
-        "summary.md", report=report, summary=summary, findings=findings, code=_cell, prose=prose
+        "summary.md", report=report, summary=summary, findings=findings, code=_cell, prose=prose, prose_cell=_prose_cell
     ).encode()
 
 
@@ -43,4 +43,9 @@ def _code(text: str) -> str:
 
 
 def _cell(text: str) -> str:
+    """In a table, a bar ends the cell even inside code."""
     return _code(text).replace("|", r"\|")
+
+
+def _prose_cell(text: str) -> str:
+    return with_spans(printable(text)[:_LONGEST_SENTENCE], plain=_plain, label=_cell, code=_cell)

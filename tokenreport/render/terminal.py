@@ -71,6 +71,10 @@ def _all_findings(summary: Summary) -> Iterator[RenderableType]:
     if report.what_ifs:
         rows = [(signed_dollars(each.change_usd), each.title) for each in report.what_ifs]
         yield from _section("What if it had… (not part of the savings)", _columns(rows, "><"))
+        for assumptions in dict.fromkeys(each.assumptions for each in report.what_ifs):
+            yield Padding(_line(assumptions, "dim"), (0, 0, 0, 2))
+    if passed := [check.kind for check in report.checks if check.status == "passed"]:
+        yield from (Text(), _line(f"Rules that passed: {', '.join(passed)}", "dim"))
     if skipped := [(check.kind, check.reason) for check in report.checks if check.status == "skipped"]:
         yield from _section("Rules that could not run", _columns(skipped, "<<"))
 

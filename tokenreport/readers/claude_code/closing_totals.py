@@ -4,7 +4,7 @@ from tokenreport.model import Agent, Request, Session, Usage
 from tokenreport.shares import apportion
 from tokenreport.values import Json, as_count, as_object
 
-_CHARACTERS_PER_TOKEN = 3
+_CHARACTERS_PER_TOKEN, _TOKENS_AROUND_A_CALL = 3, 45
 _BUCKETS = {"fresh": "inputTokens", "cache_read": "cacheReadInputTokens", "cache_write": "cacheCreationInputTokens"}
 
 
@@ -76,4 +76,6 @@ def _fill_placeholders(requests: list[Request], rest: Usage) -> None:
 
 
 def _written(request: Request) -> float:
-    return sum(len(block.text) or block.signature_length for block in request.output) / _CHARACTERS_PER_TOKEN
+    characters = sum(len(block.text) or block.signature_length for block in request.output)
+    calls = sum(block.region == "tool_call" for block in request.output)
+    return characters / _CHARACTERS_PER_TOKEN + calls * _TOKENS_AROUND_A_CALL

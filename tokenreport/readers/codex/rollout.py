@@ -42,6 +42,7 @@ class Rollout:
         self._history: list[Block] = []
         self._responses: list[_Response] = []
         self._open: _Response | None = None
+        self._prompt_starts: set[Block] = set()
         self._spawn_calls: dict[str, Block] = {}
         self._model = self._tier = self._folder = self._replayed_id = ""
         self._total: Json = {}
@@ -117,6 +118,8 @@ class Rollout:
                 thread := as_text(as_object(parse(block.text)).get("agent_id"))
             ):
                 self.spawned[thread] = self._spawn_calls[block.call_id]
+        if any(block.region in ("user_message", "retrieved_content") for block in blocks):
+            self._prompt_starts.add(blocks[0])
         self._history += blocks
 
     def _start_response(self) -> _Response:
@@ -156,12 +159,9 @@ class Rollout:
         self._history, self._open, self._compacted = reuse(blocks, self._history), None, True
 
     def _roll_back(self, turns: int) -> None:
-        prompts: dict[int, int] = {}
-        for index, block in enumerate(self._history):
-            if block.region in ("user_message", "retrieved_content"):
-                prompts.setdefault(block.line or -index, index)
+        prompts = [index for index, block in enumerate(self._history) if block in self._prompt_starts]
         if turns and prompts:
-            self._history, self._open = self._history[: list(prompts.values())[-turns:][0]], None
+            self._history, self._open = self._history[: prompts[-turns:][0]], None
 
     def _finish(self) -> None:
         """A response without usage was interrupted, unless this file logs no usage at all."""

@@ -1,0 +1,27 @@
+import os
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+from support import run_command  # noqa: E402
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Run tokenreport as its own process, in an empty folder that is also its home."""
+    return partial(run_command, tmp_path)
+
+
+@pytest.fixture
+def snapshot():
+    """Compare text with a file in tests/snapshots. UPDATE_SNAPSHOTS=1 writes the file instead."""
+
+    def compare(name, text):
+        path = Path(__file__).parent / "snapshots" / f"{name}.txt"
+        if os.environ.get("UPDATE_SNAPSHOTS"):
+            path.write_text(text, encoding="utf-8")
+        assert text == path.read_text(encoding="utf-8")
+
+    return compare

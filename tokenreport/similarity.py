@@ -1,34 +1,35 @@
 """Find texts that are nearly the same without comparing all pairs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from zlib import crc32
 
 _THRESHOLD = 0.85  # the Jaccard similarity of word 4-grams
 _GRAM = 4
 _SHORTEST_RATIO = 0.75  # texts that differ more than this in length cannot reach the threshold
 _RECENT = 3  # candidates compared for each key
-_ENOUGH_LINES, _KEYS = 8, 3
+_ENOUGH_LINES, _KEYS = 8, 4
 _PROBES, _PROBE_LENGTH = 8, 24
 
 
 def find_similar(texts: list[str]) -> list[tuple[int, int, float]]:
-    """Texts are filed under their smallest hashes. Similar texts share most pieces, so very likely one of those."""
+    """Texts are filed under their smallest hashes. Similar texts share most pieces, so very likely two of those."""
     recent: dict[int, list[int]] = {}
     pairs = []
     for index, text in enumerate(texts):
-        candidates: set[int] = set()
-        for key in _keys(text):
+        keys, candidates = _keys(text), list[int]()
+        for key in keys:
             filed = recent.get(key, [])
-            candidates.update(filed)
+            candidates += filed
             recent[key] = [index, *filed[: _RECENT - 1]]
-        for other in sorted(candidates, reverse=True):
-            if shared := _shared(text, texts[other]):
+        # One key in common is often only a line that every text has, such as a closing bracket.
+        for other in sorted(set(candidates), reverse=True):
+            if candidates.count(other) >= min(2, len(keys)) and (shared := _shared(text, texts[other])):
                 pairs.append((index, other, shared))
                 break
     return pairs
 
 
-def _keys(text: str) -> Iterable[int]:
+def _keys(text: str) -> Collection[int]:
     data = text.encode()
     lines = data.replace(b"\\n", b"\n").split(b"\n") if text[0] == "{" else data.split(b"\n")
     if len(lines) >= _ENOUGH_LINES:

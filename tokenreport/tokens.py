@@ -1,5 +1,6 @@
 """Count tokens with the tables that ship in the package. This is the only module that imports tiktoken."""
 
+import os
 from binascii import a2b_base64
 from functools import cache
 from itertools import count as numbers
@@ -32,12 +33,20 @@ _DEFINITIONS: dict[Tokenizer, tuple[str, str]] = {
 }
 
 
-def count(job: tuple[Tokenizer, str]) -> int:
-    tokenizer, text = job
+def count(job: tuple[Tokenizer, list[str]]) -> list[int]:
+    tokenizer, texts = job
     encode = encoding(tokenizer).encode_ordinary
-    if len(text) <= _PIECE_LENGTH:
-        return len(encode(text))
-    return sum(len(encode(text[start : start + _PIECE_LENGTH])) for start in range(0, len(text), _PIECE_LENGTH))
+    if all(len(text) <= SAMPLE_LENGTH for text in texts):
+        return [len(encode(text)) for text in texts]
+
+    from concurrent.futures import ThreadPoolExecutor
+
+    def count_in_pieces(text: str) -> int:
+        return sum(len(encode(text[start : start + _PIECE_LENGTH])) for start in range(0, len(text), _PIECE_LENGTH))
+
+    # tiktoken lets other threads run, which pays for long texts and not for samples.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(count_in_pieces, texts))
 
 
 def sample(text: str) -> str:

@@ -15,8 +15,8 @@ import { viewOf } from "./view.js";
 /** @param {State} state */
 function drawPage(state) {
   const view = viewOf(state);
-  // The tables go first, so that the browser never lays out the long ones that stand in for them without scripts.
-  for (const draw of [drawRequestTable, drawBlockTable, drawTimeline, drawTreemap]) draw(view);
+  // The charts measure the page, so they go first: after any change, measuring would lay it out once more.
+  for (const draw of [drawTimeline, drawTreemap, drawRequestTable, drawBlockTable]) draw(view);
   for (const draw of [drawRequest, drawSummary, drawFindings, drawToolbar, drawInspector]) draw(view);
 }
 

@@ -55,7 +55,7 @@ def test_reads_without_javascript(report, open_page):
     page = open_page(report, java_script_enabled=False, viewport=PHONE)
     expect(page.locator("h1")).to_contain_text(f"{report.totals.requests:,} request")
     expect(page.locator(".static-chart:visible")).to_have_count(2)
-    expect(page.locator("#request-table tbody tr")).to_have_count(len(report.requests))
+    expect(page.locator(".requests tbody tr")).to_have_count(len(report.requests))
     expect(page.locator("button:visible")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     targets = page.locator('a[href^="#"]').evaluate_all("all => all.map(a => document.querySelector(a.hash)?.id)")

@@ -9,15 +9,12 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from itertools import islice
 from multiprocessing import Pipe, Process
 from multiprocessing.connection import Connection
 from types import ModuleType
 from typing import Any
 
 from tokenreport.errors import InputError
-
-_BATCH = 256
 
 
 def core_count() -> int:
@@ -46,11 +43,10 @@ class Helper:
         self._process.kill()
 
     def _receive(self, expected: int) -> Iterator[Any]:
-        while expected:
+        for _ in range(expected):
             with _reporting_death():
-                batch = self._pipe.recv()
-            expected -= len(batch)
-            yield from batch
+                result = self._pipe.recv()
+            yield result
 
 
 @contextmanager
@@ -71,9 +67,8 @@ def _serve(pipe: Connection, other_end: Connection, prepare: Callable[[], None])
     with suppress(EOFError, OSError):
         while True:
             function, items = pipe.recv()
-            results = map(function, items)
-            while batch := list(islice(results, _BATCH)):
-                pipe.send(batch)
+            for result in map(function, items):
+                pipe.send(result)
 
 
 def _load_tokenizer() -> None:

@@ -2,13 +2,12 @@
 
 import string
 from collections import defaultdict
-from itertools import islice
+from collections.abc import Iterable
 
 from tokenreport.model import WRITTEN_BY_MODEL, Agent, Block, Request
 
-_USED_KEYWORDS = 2  # of a tool result
-_USED_SHARE = 0.15  # of retrieved text
-_FIRST_LOOK, _FIRST_WORDS = 300, 6  # most results show their use within this many characters and shared words
+_USED_SHARE = 0.15  # of a retrieved text's keywords; a tool result needs only two
+_FIRST_LOOK = 300  # most results show their use within this many characters
 _SHORTEST_WORD, _LONGEST_WORD = 4, 40
 
 _SEPARATORS = (string.punctuation.replace("_", "") + string.whitespace).encode()
@@ -38,21 +37,27 @@ def find_unmentioned(blocks: dict[Block, Request]) -> list[Block]:
 def _is_unmentioned(block: Block, later: set[bytes]) -> bool:
     text = block.text
     if block.region == "tool_result":
-        shared = (word for word in _words(text[:_FIRST_LOOK]) if len(word) >= _SHORTEST_WORD and word in later)
-        if len(set(islice(shared, _FIRST_WORDS)) - _STOP_WORDS) >= _USED_KEYWORDS:
+        if _has_keywords(filter(later.__contains__, _words(text[:_FIRST_LOOK]))):
             return False
-        keywords = _keywords(text)
-        return len(keywords & later) < _USED_KEYWORDS <= len(keywords)
+        words = _words(text)
+        return _has_keywords(words) and not _has_keywords(later.intersection(words))
     # Text without spaces, such as Chinese, has no keywords to compare.
     if block.region == "retrieved_content" and text.count(" ") * _LONGEST_WORD > len(text):
-        keywords = _keywords(text)
+        keywords = set(filter(_is_keyword, _words(text)))
         return len(keywords & later) < _USED_SHARE * len(keywords)
     return False
 
 
+def _has_keywords(words: Iterable[bytes]) -> bool:
+    """Whether there are two different ones."""
+    keywords = filter(_is_keyword, words)
+    first = next(keywords, None)
+    return any(word != first for word in keywords)
+
+
+def _is_keyword(word: bytes) -> bool:
+    return _SHORTEST_WORD <= len(word) <= _LONGEST_WORD and word not in _STOP_WORDS
+
+
 def _words(text: str) -> list[bytes]:
     return (text if text.isascii() else text.lower()).encode().translate(_TO_WORDS).split()
-
-
-def _keywords(text: str) -> set[bytes]:
-    return {word for word in set(_words(text)) if _SHORTEST_WORD <= len(word) <= _LONGEST_WORD} - _STOP_WORDS

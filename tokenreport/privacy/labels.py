@@ -11,7 +11,7 @@ from tokenreport.privacy.places import Project, host_of
 
 _LONGEST_LABEL = 120
 _EXCERPT_LENGTH = 280
-_EXCERPT_WINDOW = 1200  # masked before the cut, so that no secret is cut in half and missed
+_EXCERPT_WINDOW = 700  # masked before the cut, so that no secret is cut in half and missed
 _NAME = re.compile(r"/?([\w:.-]{1,60})")
 _VERBS = {"read": "Read", "edit": "Edit", "write": "Write"}
 _UNNAMED: dict[Region, str] = {

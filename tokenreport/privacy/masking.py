@@ -13,22 +13,26 @@ _KEY_PREFIXES = (
     r"|eyJ[\w-]{8,}\.[\w.-]{8,}"
 )
 _SECRET_NAME = r"(?:passw(?:or)?d|passphrase|pwd|_pass|secret|token|credentials?|(?:api|access|private|_)[_-]?key)"
+_QUOTE = r"""(?:\\?["'])?"""
 _VALUE = r"""(?:\\?"[^"]*"?|'[^']*'?|[^\s,;&]+)"""
-# Each pattern's first group is kept.
-_SECRETS = [
-    re.compile(pattern, re.DOTALL)
-    for pattern in (
-        r"()-----BEGIN [A-Z ]+-----.*?(?:-----END [A-Z ]+-----|$)",
-        r"(://)[^\s/]{1,300}(?=@)",
-        rf"()(?<![A-Za-z0-9])(?:{_KEY_PREFIXES})",
-        r"(?i)(\b(?:authorization|cookie)\\?[\"']?\s*[:=]\s*|\bbearer\s+)(?:\\?[\"'])?(?:(?:bearer|basic|token)\s+)?\S+",
-        rf"(?i)({_SECRET_NAME}\\?[\"']?\s*(?:=>|:=|[=:])\s*|--[a-z-]{{0,20}}{_SECRET_NAME}\s+){_VALUE}",
-        r"(\s(?:-u|--user)\s+)\S+:\S+",
-        r"(hooks\.slack\.com/|/api/webhooks/)\S+",
-        r"()(?<![\w.+-])[\w.+-]{1,64}@[A-Za-z][\w-]*(?:\.[\w-]+)*\.(?!png|jpe?g|svg|webp|gif)[A-Za-z]{2,}\b",
-        r"(arn:aws[\w:-]{0,60}?:)\d{12}",
-    )
-]
+# Each pattern keeps its first group. It is tried only on text that holds one of its signs, which is far quicker.
+_SECRETS = (
+    (("-----begin",), r"(?s)()-----BEGIN [A-Z ]+-----.*?(?:-----END [A-Z ]+-----|$)"),
+    (("@",), r"(://)[^\s/]{1,300}(?=@)"),
+    (("",), rf"()(?=[sprwgAyxnhdSe])(?<![A-Za-z0-9])(?:{_KEY_PREFIXES})"),
+    (
+        ("authorization", "cookie", "bearer"),
+        rf"(?i)(\b(?:authorization|cookie){_QUOTE}\s*[:=]\s*|\bbearer\s+){_QUOTE}(?:(?:bearer|basic|token)\s+)?\S+",
+    ),
+    (
+        ("pass", "pwd", "secret", "token", "credential", "key"),
+        rf"(?i)(?=[psatc_-])({_SECRET_NAME}{_QUOTE}\s*(?:=>|:=|[=:])\s*|--[a-z-]{{0,20}}{_SECRET_NAME}\s+){_VALUE}",
+    ),
+    (("-u",), r"(\s(?:-u|--user)\s+)\S+:\S+"),
+    (("hooks",), r"(hooks\.slack\.com/|/api/webhooks/)\S+"),
+    (("@",), r"()(?<![\w.+-])[\w.+-]{1,64}@[A-Za-z][\w-]*(?:\.[\w-]+)*\.(?!png|jpe?g|svg|webp|gif)[A-Za-z]{2,}\b"),
+    (("arn:",), r"(arn:aws[\w:-]{0,60}?:)\d{12}"),
+)
 _HOME = re.compile(r"(?:^|(?<=[\s\"'=:(/\\]))((?:[/\\]+|-)(?:home|Users)(?:[/\\]+|-))([^/\\\s\"']+)")
 _HOME_OWNER = re.compile(r"(?:[A-Za-z]:|/mnt/[a-z]|/[a-z]|/var|/export|/usr)?/(?:home|Users)/([^/]+)", re.IGNORECASE)
 # Account names that identify nobody, and that are everyday words in paths.
@@ -48,15 +52,19 @@ def printable(text: str) -> str:
 
 class Masker:
     def __init__(self, user_names: Iterable[str] = ()) -> None:
-        names = sorted({name for name in user_names if len(name) > 2 and name.lower() not in _NOBODY}, reverse=True)
-        pattern = rf"(?<![^\W_])(?:{'|'.join(map(re.escape, names))})(?![^\W\d_])"
-        self._names = re.compile(pattern, re.IGNORECASE) if names else None
+        names = {name.lower() for name in user_names if len(name) > 2} - _NOBODY
+        self._names = sorted(names, reverse=True)  # a longer name before one that starts it
 
     def __call__(self, text: str) -> str:
-        for secret in _SECRETS:
-            text = secret.sub(_masked, text)
-        text = _HOME.sub(_without_owner, text)
-        return printable(self._names.sub(USER, text) if self._names else text)
+        lowered = text.lower()
+        for signs, pattern in _SECRETS:
+            if any(map(lowered.__contains__, signs)):
+                text = re.sub(pattern, _masked, text)
+        if "home" in lowered or "users" in lowered:
+            text = _HOME.sub(_without_owner, text)
+        if any(map(lowered.__contains__, self._names)):
+            text = re.sub(rf"(?i)(?<![^\W_])(?:{'|'.join(map(re.escape, self._names))})(?![^\W\d_])", USER, text)
+        return printable(text)
 
 
 def _masked(found: re.Match[str]) -> str:

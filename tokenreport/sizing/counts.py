@@ -1,8 +1,13 @@
 """The tokens in each block's text."""
 
+from itertools import chain, groupby
+from operator import itemgetter
+
 from tokenreport import tokens
 from tokenreport.families import Family, family_of
 from tokenreport.model import Block, Mapper, Request
+
+_BATCH = 256
 
 
 class TextCounts:
@@ -13,9 +18,13 @@ class TextCounts:
 
     def __init__(self, blocks: dict[Block, Request], assumed_model: str = "", mapper: Mapper = map) -> None:
         self._assumed_model = assumed_model
-        texts = [block for block in blocks if block.text]
-        jobs = [self._job(block.text, blocks[block]) for block in texts]
-        self._pending = zip(texts, jobs, mapper(tokens.count, jobs), strict=True)
+        with_text = [block for block in blocks if block.text]
+        parts = [self._part_to_count(block.text, blocks[block]) for block in with_text]
+        jobs = []
+        for tokenizer, run in groupby(parts, key=itemgetter(0)):
+            texts = [text for _, text in run]
+            jobs += [(tokenizer, texts[start : start + _BATCH]) for start in range(0, len(texts), _BATCH)]
+        self._pending = zip(with_text, parts, chain.from_iterable(mapper(tokens.count, jobs)), strict=True)
         self._counts: dict[Block, float] = {}
 
     def family(self, model: str) -> Family:
@@ -28,7 +37,7 @@ class TextCounts:
             counts[block] = count * len(block.text) / len(counted_text)
         return counts.get(wanted, 0)
 
-    def _job(self, text: str, request: Request) -> tuple[tokens.Tokenizer, str]:
+    def _part_to_count(self, text: str, request: Request) -> tuple[tokens.Tokenizer, str]:
         if request.usage:
             return "stand-in", tokens.sample(text)
         family = self.family(request.model)

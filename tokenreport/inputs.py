@@ -94,7 +94,8 @@ def _read(job: Job) -> Outcome:
     for request in session.requests if job.already_billed else ():
         request.billed &= request.id not in job.already_billed
     billed = [request.id for request in session.requests if request.billed]
-    report = analyse(session, job.options) if billed else None
+    with reading(str(job.path)):
+        report = analyse(session, job.options) if billed else None
     return Outcome(job, report, files=session.files, ids=list(filter(None, billed)))
 
 

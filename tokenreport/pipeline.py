@@ -9,6 +9,7 @@ from tokenreport.assemble.combine import combine
 from tokenreport.assemble.ranking import rank_findings
 from tokenreport.assemble.session import Naming, session_report
 from tokenreport.billing import bill_session
+from tokenreport.errors import NotATranscriptError
 from tokenreport.findings import audit
 from tokenreport.findings.copies import similar_blocks
 from tokenreport.findings.hit import Reading, Scene
@@ -40,6 +41,8 @@ def analyse(session: Session, options: Options) -> Report:
     reading = Reading(actions, unmentioned, similar_blocks(blocks, options.counter))
     prices = PriceBook(options.cost_model, options.pricer)
     bill = bill_session(session, sizes, prices)
+    if not bill.ledger.accounts:
+        raise NotATranscriptError(f"{session.name}: its requests hold no text and no tokens. Give a whole transcript.")
     naming = Naming(bill.ledger, Labeller(session, actions))
     scene = Scene(session, bill.ledger, reading, naming.labels, naming.labeller.safe, options.cost_threshold)
     excerpts = options.detail == "excerpts"

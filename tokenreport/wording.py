@@ -32,6 +32,11 @@ def first_few(items: Sequence[object], most: int = 5, separator: str = ", ") -> 
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
+def shortened(text: str, most: int) -> str:
+    """Cut in the middle, because the end of a path says the most."""
+    return text if len(text) <= most else f"{text[: most // 4]}…{text[most // 4 + 1 - most :]}"
+
+
 def dollars(amount: float | None) -> str:
     if amount is None:
         return "unpriced"

@@ -23,8 +23,8 @@ export function drawSummary(view) {
   );
   drawShares("by-bucket", byBucket, names.buckets, metric);
   const isPart = view.included.length < requests.length;
-  const scope = range ? `in requests ${range[0] + 1}–${range[1] + 1}` : "in the selected requests";
-  byId("overview-scope").textContent = `${metric === "tokens" ? "tokens " : ""}${isPart ? scope : ""}`;
+  const scope = range ? `for requests ${range[0] + 1}–${range[1] + 1}` : "for the selected requests";
+  byId("overview-scope").textContent = `${metric === "tokens" ? "in tokens " : ""}${isPart ? scope : ""}`;
 }
 
 /** @param {string} id @param {[string, number][]} rows @param {Record<string, string>} titles @param {Metric} metric */

@@ -1,10 +1,20 @@
 // The timeline's marks: context above cost, with events on top and a lane for each subagent below.
-import { agentsByKey, bucketKeys, bucketValues, names, regionKeys, requests, rowValue, streams } from "./data.js";
+import {
+  agentsByKey,
+  bucketKeys,
+  bucketValues,
+  names,
+  regionKeys,
+  report,
+  requests,
+  rowValue,
+  streams,
+} from "./data.js";
 import { html, phone, svg } from "./dom.js";
 import { figure, grouped, plural } from "./format.js";
 
-const CONTEXT = { top: 44, height: 170 };
-const COST = { top: 248, height: 90 };
+const CONTEXT = { top: 44, height: 170, ticks: 4 };
+const COST = { top: 248, height: 90, ticks: 3 };
 const LANE_HEIGHT = 15;
 const MOST_LANES = 16;
 const WIDEST_COLUMN = 64;
@@ -33,7 +43,7 @@ export function timelineLayout(width, metric) {
   const [contextTop, costTop] = [
     d3.max(shown, (index) => perCall(requests[index].input_tokens, index)),
     d3.max(shown, (index) => perCall(rowValue(requests[index], metric), index)),
-  ].map((most) => d3.nice(0, most || 1, 4)[1]);
+  ].map((most, at) => d3.nice(0, most || 1, [CONTEXT, COST][at].ticks)[1]);
   return {
     ...{
       left,
@@ -130,9 +140,9 @@ function outline(layout, panel, most, value, asBars = false) {
   return `M${layout.left} ${base}${steps.join("")}V${base}z`;
 }
 
-/** @param {Layout} layout @param {{top: number, height: number}} panel @param {number} most @param {Metric} metric */
+/** @param {Layout} layout @param {typeof CONTEXT} panel @param {number} most @param {Metric} metric */
 function axis(layout, panel, most, metric) {
-  return d3.ticks(0, most, panel.height / 45).flatMap((value) => {
+  return d3.ticks(0, most, panel.ticks).flatMap((value) => {
     const y = panel.top + panel.height * (1 - value / most);
     return [
       svg("line", { class: "rule", x1: layout.left, x2: layout.left + layout.plot, y1: y, y2: y }),
@@ -150,6 +160,7 @@ function eventMarks(layout) {
   return Object.entries(EVENTS).map(([key, [, shape]]) => {
     const indexes = d3.range(requests.length).filter((index) => requests[index].events?.some((event) => event === key));
     const places = new Set(indexes.map((index) => Math.round(layout.x(index + 0.5))));
+    if (key === "prompt" && places.size > layout.plot / 4) return null; // they would run together into a bar
     const marks = [...places].map((x) => svg("path", { d: shape, transform: `translate(${x} 30)` }));
     return svg("g", { class: `event-${key}` }, ...marks);
   });
@@ -160,6 +171,8 @@ function laneRows(metric) {
   const rows = [...streams]
     .filter(([key]) => agentsByKey.get(key)?.name !== "main")
     .map(([key, indexes]) => ({ name: agentsByKey.get(key)?.name ?? key, indexes }));
+  if (report.sessions.length > 1 && rows.length)
+    return [{ name: "subagents", indexes: rows.flatMap((row) => row.indexes) }];
   if (rows.length <= MOST_LANES) return rows;
   const rest = d3
     .sort(rows, (row) => -d3.sum(row.indexes, (index) => rowValue(requests[index], metric)))

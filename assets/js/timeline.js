@@ -44,8 +44,8 @@ export function drawTimeline(view) {
   const [from, to] = range ?? [0, requests.length - 1];
   /** @param {number} start @param {number} end */
   const across = (start, end) => ({ x: layout.x(start), width: layout.x(end) - layout.x(start) });
-  const veils = [across(0, from), across(to + 1, requests.length)].map((place) =>
-    svg("rect", { class: "veil", ...place, y: layout.top, height: layout.bottom - layout.top }),
+  const veils = [across(0, from), across(to + 1, requests.length)].flatMap((place) =>
+    layout.panels.map(({ top, height }) => svg("rect", { class: "veil", ...place, y: top, height })),
   );
   const cursors = layout.panels.map(({ top, height }) =>
     svg("rect", { class: "cursor", ...across(cursor, cursor + 1), y: top, height }),

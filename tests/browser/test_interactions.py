@@ -214,3 +214,12 @@ def test_a_phone_has_bars_and_sliders(open_page, report):
 def test_a_fragment_that_makes_no_sense_is_ignored(open_page, report):
     page = open_page(report, "range=900-999&finding=77&block=-1&request=x&group=nope&sort=zz&metric=yen")
     assert_every_view_shows(page, report, 1, 50)
+
+
+def test_a_session_in_the_table_selects_its_requests(open_page, tmp_path):
+    for seed in range(3):
+        random_session(seed, name=f"s{seed}").save(tmp_path / "logs" / f"{seed}.jsonl")
+    report = analyse(tmp_path / "logs")
+    page = open_page(report)
+    page.locator("#sessions").get_by_role("link", name=report.sessions[1].name).click()
+    assert value(page, "#selected") == approx(report.sessions[1].cost_usd)

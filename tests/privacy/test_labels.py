@@ -31,6 +31,7 @@ def label(tool, arguments):
         ("echo $(date) quokka", "date"),
         ("echo $(echo a) quokka; ls", "ls"),
         ("sudo -u quokka psql", "sudo"),
+        ("cat src/`echo quokka`.py", "Read <outside>/*"),
         ("$TOOL quokka", "script"),
         ("'two quokka words'", "script"),
         ("echo 'quokka; wombat", "echo"),
@@ -47,6 +48,8 @@ def test_commands(command, expected):
     [
         ("shell", {"command": ["bash", "-lc", "cargo test quokka"]}, "cargo test"),
         ("exec", 'await tools.exec_command({cmd: "cat a.py", workdir: "' + ROOT + '/src"})', "Read src/a.py"),
+        ("exec", 'await Promise.all([run({"cmd": "git log"}), run({cmd: `ls quokka`})])', "git log and 1 more"),
+        ("Read", {"file_path": "/home/devuser/.claude/projects/p/s/tool-results/t.txt"}, "Read saved tool output"),
         ("Grep", {"pattern": "quokka", "path": f"{ROOT}/src"}, "Grep src"),
         ("WebFetch", {"url": "http://10.0.0.7/quokka"}, "WebFetch <private host>"),
         ("Agent", {"subagent_type": "a quokka with spaces"}, "Agent"),

@@ -121,6 +121,11 @@ class TestStream:
         report = analyse(list(self.events))
         assert (report.totals.cost_usd, report.warnings) == (approx(self.events[-1]["total_cost_usd"]), [])
 
+    def test_an_event_that_is_repeated_later_enters_the_context_once(self):
+        prompt = {"type": "user", "uuid": "p", "session_id": "run", "message": {"content": "Is the tree clean?"}}
+        report = analyse([self.events[0], prompt, *self.events[1:3], prompt, *self.events[3:]])
+        assert entry(report, "Prompt", "user_message").times_sent == 2
+
     def test_a_killed_run_still_gets_a_report(self):
         totals = analyse(list(self.events[:-1])).totals
         assert (totals.requests, totals.input_tokens) == (2, 18_076)

@@ -1,11 +1,12 @@
 """Every format's sample, read into a dump that a person can check against the file."""
 
+import hashlib
 import json
 import random
 import shutil
 
 import pytest
-from support import SAMPLE_FILES, analyse, as_json
+from support import SAMPLE_FILES, SAMPLES, analyse, as_json
 
 import tokenreport
 from tokenreport.readers import READERS
@@ -56,6 +57,12 @@ def test_a_report_opens_as_it_was_written(sample, tmp_path):
     (tmp_path / "report.json").write_text(as_json(report), encoding="utf-8")
     (tmp_path / "report.html").write_text(tokenreport.render_html_report(report), encoding="utf-8")
     assert analyse(tmp_path / "report.json") == analyse(tmp_path / "report.html") == report
+
+
+def test_gemini_clis_project_root_is_found_from_its_hash():
+    session = parsed(SAMPLES / "gemini-cli.json") | {"projectHash": hashlib.sha256(b"/srv/shop").hexdigest()}
+    session["messages"][1]["toolCalls"][0]["args"] = {"file_path": "/srv/shop/src/cart.py"}
+    assert "Read src/cart.py" in [each.label for each in analyse(session).rebilling_entries]
 
 
 ODD_VALUES = [None, True, -1, 0, 1.5, 10**30, "", "x", "7", [], {}, [None], ["x"], [{}], {"x": 1}, {"type": []}]

@@ -90,9 +90,10 @@ def _shell(arguments: Json) -> Action:
 def _code_mode(code: str) -> Action:
     if "*** Begin Patch" in code:
         return describe_patch(code)
-    if command := _CODE_COMMAND.search(code):
+    if commands := _CODE_COMMAND.findall(code):
+        quoted, *other_forms = commands[0]
         folder = _CODE_FOLDER.search(code)
-        text = as_text(parse(command[1])) if command[1] else command[2] or command[3] or ""
-        return describe_command(text, as_text(parse(folder[1])) if folder else "")
+        text = as_text(parse(quoted)) or "".join(other_forms)
+        return replace(describe_command(text, as_text(parse(folder[1])) if folder else ""), others=len(commands) - 1)
     poll = _CODE_POLL.search(code)
     return Action("poll", handle=poll[1]) if poll else SCRIPT

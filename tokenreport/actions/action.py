@@ -14,4 +14,5 @@ class Action(Struct, frozen=True, cache_hash=True):
     folder: str = ""  # what relative paths start from, itself relative to the call's working directory
     url: str = ""
     topic: str = ""  # the skill, or the type of subagent
+    others: int = 0  # further commands in the same call
     handle: str = ""  # what a poll waits for

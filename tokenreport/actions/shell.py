@@ -65,7 +65,7 @@ def describe_command(command: str, folder: str = "", depth: int = 0) -> Action:
         if not words:
             continue
         program = _QUOTING.sub("", words[0]).replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
-        arguments = [_QUOTING.sub("", word) for word in words[1:]]
+        arguments = [_unquoted(word) for word in words[1:]]
         if program == "cd":
             folder = posixpath.join(folder, arguments[0] if arguments else "~")
         elif written and program in ("cat", "echo", "printf"):
@@ -86,6 +86,11 @@ def describe_patch(patch: str, folder: str = "") -> Action:
     return Action("edit", paths=tuple(dict.fromkeys(_PATCH_PATH.findall(patch))), folder=folder)
 
 
+def _unquoted(word: str) -> str:
+    """A word that holds another command stands for something unknown, and that command's arguments are private."""
+    return "$unknown" if "`" in word or "$(" in word else _QUOTING.sub("", word)
+
+
 def _simple_commands(text: str) -> Iterator[tuple[list[str], str]]:
     """Each command's words, and the file that it writes to. Lazy, because the first is nearly always enough."""
     words: list[str] = []
@@ -95,7 +100,7 @@ def _simple_commands(text: str) -> Iterator[tuple[list[str], str]]:
         kind = token.lastgroup
         if kind == "word":
             if redirect in (">", ">>") and not token[kind].startswith("/dev/"):
-                written = _QUOTING.sub("", token[kind])
+                written = _unquoted(token[kind])
             elif not (skipping or redirect):
                 words.append(token[kind])
             redirect = ""

@@ -19,7 +19,7 @@ def combine(reports: list[Report]) -> Report:
     rates = _renumber(reports)
     regions = grouped((row for each in reports for row in each.region_summaries), lambda row: row.region)
     buckets = grouped((row for each in reports for row in each.bucket_summaries), lambda row: row.bucket)
-    findings = grouped((row for each in reports for row in each.findings), lambda row: (row.kind, row.title))
+    findings = grouped((row for each in reports for row in each.findings), lambda row: (row.kind, row.title, row.fix))
     checks = grouped((row for each in reports for row in each.checks), lambda row: row.kind)
     what_ifs = grouped((row for each in reports for row in each.what_ifs), lambda row: row.title)
     return replace(

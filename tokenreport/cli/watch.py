@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tokenreport.cli.budget import check_budget
 from tokenreport.cli.messages import say
-from tokenreport.errors import NotATranscriptError
+from tokenreport.errors import InputError, NotATranscriptError
 from tokenreport.inputs import Result, files_in
 from tokenreport.report import Report
 from tokenreport.wording import percent, short_count
@@ -27,7 +27,10 @@ def watch(paths: list[Path], outputs: Container[Path], arguments: Namespace, upd
                 seen, before = state, alerts
                 try:
                     result = update()
-                except NotATranscriptError as error:
+                except InputError as error:
+                    # Once it has been read, a file that fails is being rewritten. Before that, it may be empty.
+                    if not (related or isinstance(error, NotATranscriptError)):
+                        raise
                     alerts = {"waiting": f"waiting: {error}"}
                 else:
                     related = result.files

@@ -134,7 +134,7 @@ LARGE_PREFIX = Rule(
 CONTEXT_GROWTH = Rule(
     "context_growth",
     Advice(
-        "The context more than doubled",
+        "A context that more than doubled",
         "Every request sends all of it again. Start afresh or compact between tasks; where that would have paid, "
         "a what-if gives the amount.",
     ),

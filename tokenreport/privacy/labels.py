@@ -8,11 +8,14 @@ from tokenreport.actions.action import Action
 from tokenreport.model import Block, Region, Session
 from tokenreport.privacy.masking import Masker, home_owner
 from tokenreport.privacy.places import Project, host_of
+from tokenreport.wording import shortened
 
 _LONGEST_LABEL = 120
 _EXCERPT_LENGTH = 280
 _EXCERPT_WINDOW = 700  # masked before the cut, so that no secret is cut in half and missed
 _NAME = re.compile(r"/?([\w:.-]{1,60})")
+# Where Claude Code puts results that are too long to send, and the output of background tasks.
+_SAVED_OUTPUT = re.compile(r"\.claude.projects.*tool-results|claude[^/]*/.*/tasks/\w+\.output$")
 _VERBS = {"read": "Read", "edit": "Edit", "write": "Write"}
 _UNNAMED: dict[Region, str] = {
     "system": "system prompt",
@@ -69,8 +72,7 @@ class Labeller:
         return text if len(text) <= _EXCERPT_LENGTH else text[:_EXCERPT_LENGTH] + "…"
 
     def _safe(self, text: str) -> str:
-        text = self._masker(text[:_EXCERPT_WINDOW])
-        return text if len(text) <= _LONGEST_LABEL else f"{text[:30]}…{text[31 - _LONGEST_LABEL :]}"
+        return shortened(self._masker(text[:_EXCERPT_WINDOW]), _LONGEST_LABEL)
 
     def _source(self, region: Region, name: str) -> str:
         """The tool, or the kind of text. This much is shown at every level of detail."""
@@ -81,9 +83,15 @@ class Labeller:
         return phrase[0].upper() + phrase[1:]
 
     def _describe_action(self, action: Action, tool: str, folder: str) -> str:
+        others = action.others + len(action.paths[1:])
+        more = f" and {others} more" * bool(others)
         if action.paths:
-            path = self._project.relative(action.paths[0], folder, action.folder)
-            more = f" and {len(action.paths) - 1} more" if len(action.paths) > 1 else ""
+            is_saved_output = _SAVED_OUTPUT.search(action.paths[0])
+            path = (
+                "saved tool output"
+                if is_saved_output
+                else self._project.relative(action.paths[0], folder, action.folder)
+            )
             return tool if path == "." else self.safe(f"{_VERBS.get(action.kind, tool)} {path}{more}")
         detail = host_of(action.url) if action.url else self.name(action.topic)
-        return self.safe(f"{action.program or tool} {detail}".rstrip())
+        return self.safe(f"{action.program or tool} {detail}".rstrip() + more)

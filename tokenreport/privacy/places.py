@@ -41,7 +41,7 @@ class Project:
         """The path from the project's root. `folders` are its working directories, outermost first."""
         full = self._root
         for part in map(_slashed, (*folders, path)):
-            full = part if _ABSOLUTE.match(part) else posixpath.join(full, part)
+            full = part if _ABSOLUTE.match(part) or (self._root and self._holds(part)) else posixpath.join(full, part)
         full = posixpath.normpath(full)
         if not self._root:
             inside = None if _ABSOLUTE.match(full) or full.startswith("..") or _LOOKS_LIKE_HOME.search(full) else full

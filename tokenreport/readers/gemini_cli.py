@@ -1,5 +1,6 @@
 """Gemini CLI sessions: one JSON document, or JSON Lines that update it."""
 
+import re
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from tokenreport.readers.bodies.blocks import Reply, call_block
 from tokenreport.readers.related import read_related
 from tokenreport.readers.thread import Thread, at_line, reuse
 from tokenreport.source import Source
-from tokenreport.values import Json, as_list, as_object, as_objects, as_text, as_time
+from tokenreport.values import Json, as_object, as_objects, as_text, as_time
 
 FORMAT = "Gemini CLI session"
 
@@ -34,10 +35,10 @@ def _read_agent(session: Session, agent: Agent, source: Source) -> str:
     """Returns the session's id. Each update writes a message again: its last copy is read, in its first place."""
     events: list[tuple[int, Json]] = []
     places: dict[str, int] = {}
-    session_id = ""
+    session_id = project_hash = ""
     for line, record in source.objects():
         session_id = session_id or as_text(record.get("sessionId"))
-        session.root = session.root or next(map(as_text, as_list(record.get("directories"))), "")
+        project_hash = project_hash or as_text(record.get("projectHash"))
         for event in as_objects(record.get("messages")) or [record]:
             if (key := as_text(event.get("id"))) in places:
                 events[places[key]] = (line, event)
@@ -53,7 +54,20 @@ def _read_agent(session: Session, agent: Agent, source: Source) -> str:
             chat.replace(as_objects(update["messages"]), line)
         else:
             chat.add(event, line)
+    session.root = session.root or _project_root(session, project_hash)
     return session_id
+
+
+def _project_root(session: Session, project_hash: str) -> str:
+    """The log holds only the root's SHA-256, which a folder above one of the files that it names will match."""
+    from hashlib import sha256
+
+    arguments = (as_object(block.arguments) for request in session.requests for block in request.output)
+    for path in (as_text(value) for each in arguments for key, value in each.items() if key.endswith("path")):
+        for separator in re.finditer(r"[/\\]|$", path[:1000]):
+            if sha256(path[: separator.start()].encode()).hexdigest() == project_hash:
+                return path[: separator.start()]
+    return ""
 
 
 class _Chat:

@@ -31,6 +31,8 @@ def read(source: Source) -> Session:
             log.add_bodies(body, body if "choices" in body else None, line)
         return log.close()
     session = Session("mini-swe-agent trajectory" if "trajectory_format" in first else FORMAT)
+    environment = as_object(as_object(as_object(first.get("info")).get("config")).get("environment"))
+    session.root = as_text(environment.get("cwd"))
     for _, body in everything:
         _read_conversation(session, _as_body(body), [])
     return session

@@ -47,7 +47,8 @@ class Recording:
 
 def open_private(path: Path) -> IO[bytes]:
     file = open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
-    path.chmod(0o600)
+    if path.is_file():
+        path.chmod(0o600)
     if file.tell():
         file.seek(-1, os.SEEK_END)
         file.write(b"" if file.read(1) == b"\n" else b"\n")  # a crash may have left half a line

@@ -60,6 +60,12 @@ class Turn(NamedTuple):
     added: str
 
 
+class RankedSession(NamedTuple):
+    number: int
+    row: SessionRow
+    last_request: int  # counting from one, through all the sessions
+
+
 class Summary:
     def __init__(self, report: Report) -> None:
         self.report, totals = report, report.totals
@@ -106,8 +112,11 @@ class Summary:
     def costliest_blocks(self, count: int) -> list[Entry]:
         return nlargest(count, self.report.rebilling_entries, key=self.row_value)
 
-    def costliest_sessions(self) -> list[SessionRow]:
-        return sorted(self.report.sessions, key=self.row_value, reverse=True)
+    def costliest_sessions(self) -> list[RankedSession]:
+        sessions = self.report.sessions
+        ends = accumulate(row.requests for row in sessions)
+        numbered = (RankedSession(n, row, end) for n, (row, end) in enumerate(zip(sessions, ends, strict=True), 1))
+        return sorted(numbered, key=lambda each: self.row_value(each.row), reverse=True)
 
     @property
     def total(self) -> str:
@@ -169,10 +178,11 @@ class Summary:
         return list(filter(None, [first.project or first.name, first.format, models, day(first.started)]))
 
     @property
-    def hopeful_what_ifs(self) -> list[WhatIf]:
-        """Those that would have saved something worth having, with the same model."""
-        same_model = (each for each in self.report.what_ifs if each.kind != "another_model")
-        return sorted((each for each in same_model if each.change_usd < -0.02 * self.whole), key=lambda x: x.change_usd)
+    def first_screen(self) -> tuple[list[Finding], list[WhatIf]]:
+        """Three things to change: savings worth the trouble, then what-ifs that keep the model."""
+        savings = [each for each in self.savings[:3] if self.saving(each) >= 0.005 * self.whole] or self.savings[:1]
+        what_ifs = [x for x in self.report.what_ifs if x.kind != "another_model" and x.change_usd < -0.02 * self.whole]
+        return savings, sorted(what_ifs, key=lambda each: each.change_usd)[: 3 - len(savings)]
 
     def turns(self, most: int | None = None) -> Iterator[Turn]:
         requests, entries = self.report.requests[:most], self.report.rebilling_entries

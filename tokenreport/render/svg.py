@@ -10,10 +10,11 @@ from tokenreport.privacy.masking import printable
 from tokenreport.render.environment import asset, render_template
 from tokenreport.render.summary import BUCKET_NAMES, REGION_NAMES, Part, Summary, bucket_tokens
 from tokenreport.report import REGIONS, Report, RequestRow
-from tokenreport.wording import short_count
+from tokenreport.wording import short_count, shortened
 
 _MOST_COLUMNS = 200
 _HEIGHT = 1000
+_LONGEST_NAME = 36  # what fits beside its amount on a phone
 
 
 class Layer(NamedTuple):
@@ -35,7 +36,10 @@ def render_charts(report: Report) -> dict[str, str]:
 
 def bar_chart(title: str, parts: list[Part], amount: Callable[[float], str], style: str = "") -> Markup:
     largest = max(part.value for part in parts) or 1
-    bars = [(part.key, printable(part.name), amount(part.value), 100 * part.value / largest) for part in parts]
+    bars = [
+        (part.key, shortened(printable(part.name), _LONGEST_NAME), amount(part.value), 100 * part.value / largest)
+        for part in parts
+    ]
     return Markup(render_template("bar.svg", title=title, bars=bars, style=style))
 
 

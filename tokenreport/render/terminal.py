@@ -40,7 +40,7 @@ def _overview(summary: Summary) -> Iterator[RenderableType]:
     if len(report.sessions) > 1:
         rows = [
             (summary.amount(summary.row_value(row)), day(row.started), row.project, row.name)
-            for row in summary.costliest_sessions()[:_ROWS_SHOWN]
+            for _, row, _ in summary.costliest_sessions()[:_ROWS_SHOWN]
         ]
         yield from _section("Costliest sessions", _columns(rows, "><<<"))
     blocks = [

@@ -10,7 +10,7 @@ from typing import IO, Any, TypeVar
 import msgspec
 
 from tokenreport.errors import InputError
-from tokenreport.source.repair import salvage
+from tokenreport.source.repair import MOST_FAILURES, salvage
 from tokenreport.source.stream import MEGABYTE, Utf8Stream
 from tokenreport.values import Json, as_objects
 
@@ -100,6 +100,9 @@ class Source:
         except ValueError:
             salvaged = list(salvage(data, line or 1))
             self.damaged_lines += [number for number, record in salvaged if record is None]
+            if not line and len(self.damaged_lines) >= MOST_FAILURES:
+                cause = f"it is not valid JSON in {MOST_FAILURES} places or more, first at line {self.damaged_lines[0]}"
+                raise InputError(f"{self.name}: {cause}. Save the transcript again.") from None
             return [(number, record) for number, record in salvaged if record is not None]
         return [(line, record) for record in as_objects(value if isinstance(value, list) else [value])]
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from tokenreport.values import Json
 
 # Each failure costs a pass over the text, so text that is damaged throughout is given up on.
-_MOST_FAILURES = 200
+MOST_FAILURES = 200
 
 _BETWEEN_RECORDS = re.compile(r"[\s\0\ufeff,\[\]]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -31,7 +31,7 @@ def salvage(data: bytes | bytearray, first_line: int) -> Iterator[tuple[int, Jso
             # In an indented record, the line to name is the one where it goes wrong.
             is_indented = text[position + 1 : position + 2] in "\r\n"
             yield line + text.count("\n", position, getattr(error, "pos", 0) if is_indented else 0), None
-            position = _next_record(text, position) if failures < _MOST_FAILURES else len(text)
+            position = _next_record(text, position) if failures < MOST_FAILURES else len(text)
         else:
             yield line, record
 

@@ -33,7 +33,8 @@ def is_message(record: Json) -> bool:
     has_role = openai_chat.role_of(record) in ("system", "user", "assistant", "tool") and not record.keys().isdisjoint(
         _CONTENT
     )
-    return has_role or isinstance(record.get("parts"), list) or openai_responses.is_item(record)
+    has_parts = any("text" in part for part in as_objects(record.get("parts")))  # Gemini's role is optional
+    return has_role or has_parts or openai_responses.is_item(record)
 
 
 def read_message(message: Json) -> list[Block]:

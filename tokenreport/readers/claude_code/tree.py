@@ -37,6 +37,13 @@ class Node(Struct, eq=False):
     def child(self, line: "Line", blocks: list[Block], uuid: str | None = None) -> "Node":
         return Node(line, self, blocks, self.depth + 1, self.response, uuid)
 
+    def follows(self, blocks: list[Block]) -> bool:
+        """Whether a context that ends here already holds these very blocks."""
+        node: Node | None = self
+        while node and node.blocks is not blocks:
+            node = node.parent
+        return node is not None
+
 
 class Line:
     """One agent's place in the tree, and the path of its last request."""
@@ -146,6 +153,8 @@ class Tree:
         if parent.response is response:
             return parent
         if response.node is None or (is_replay and response.node.parent is not parent):
+            if is_replay and parent.follows(response.blocks):
+                return parent
             response.node = parent.child(line, response.blocks)
             response.node.response = response
         return response.node
@@ -179,7 +188,9 @@ class Tree:
             return parent
         earlier = self.nodes.get(record.uuid)
         if earlier and earlier.uuid == record.uuid:
-            return earlier if earlier.parent is parent else parent.child(line, earlier.blocks, record.uuid)
+            if earlier.parent is parent:
+                return earlier
+            return parent if parent.follows(earlier.blocks) else parent.child(line, earlier.blocks, record.uuid)
         return parent.child(line, blocks, record.uuid)
 
 

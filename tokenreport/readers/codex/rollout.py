@@ -14,6 +14,7 @@ from tokenreport.source import Source
 from tokenreport.values import Json, as_count, as_object, as_objects, as_text, as_time, parse
 
 _VERSIONS_WITH_USAGE_FIRST = re.compile(r"0\.([0-5]?\d|6[0-5])\.")
+_CWD = re.compile(r"<cwd>([^<]+)</cwd>")
 
 
 class _Response(Struct):
@@ -107,6 +108,8 @@ class Rollout:
             self._open.reply.blocks += blocks
         for block in blocks:
             mark_injected(block)
+            if block.name == "environment context" and not self._folder and (cwd := _CWD.search(block.text)):
+                self._settings({"cwd": cwd[1]})  # the oldest rollouts give it nowhere else
             block.folder = self._folder
             # Older files may log no usage at all, and then a result is the only sign that a response is over.
             unmetered = block.region == "tool_result" and self._usage_may_lead and not self._total

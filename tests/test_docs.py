@@ -1,0 +1,106 @@
+"""Run the manual's examples, and check that it matches the product."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+from model_server import model_server
+from support import DEMO, REPOSITORY, command_environment
+from tools import write_demo, write_schema
+
+from tokenreport.findings import RULES
+
+PAGES = {
+    path: path.read_text(encoding="utf-8") for path in [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+}
+
+
+def examples(language):
+    return [code for text in PAGES.values() for code in re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)]
+
+
+def page(name):
+    return PAGES[REPOSITORY / "docs" / name]
+
+
+@pytest.fixture
+def shell(tmp_path, command):
+    """A folder with the files that the examples name, and a way to run a script in it."""
+    project = tmp_path / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(tmp_path.resolve()))
+    project.mkdir(parents=True)
+    (project / "s.jsonl").write_text(DEMO.read_text().replace("/home/devuser/shop", str(tmp_path.resolve())))
+    shutil.copy(DEMO, tmp_path / "trace.json")
+    (tmp_path / "prices.toml").write_text(examples("toml")[0])
+    command("--demo", "-o", "last.html")
+    path = os.pathsep.join([str(tmp_path), str(Path(sys.executable).parent), os.environ["PATH"]])
+
+    def run(script, stdin="", **variables):
+        environment = command_environment(tmp_path, PATH=path, **variables)
+        done = subprocess.run(
+            ["bash", "-ec", script], input=stdin, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout + done.stderr
+
+    return run
+
+
+@pytest.mark.parametrize("script", [each for each in examples("sh") if each.startswith("tokenreport")])
+def test_shell_examples(script, shell):
+    assert "across 50 requests" in shell(script)
+
+
+@pytest.mark.parametrize("code", examples("python"))
+def test_python_examples(code, shell):
+    with model_server() as server:
+        printed = shell("python -", code, ANTHROPIC_BASE_URL=server["base_url"], ANTHROPIC_API_KEY=server["api_key"])
+    assert float(printed.splitlines()[0].split()[-1]) > 0
+
+
+def test_the_session_end_hook(shell, tmp_path):
+    hook = json.loads(examples("json")[0])["hooks"]["SessionEnd"][0]["hooks"][0]["command"]
+    transcript = shutil.copy(DEMO, tmp_path / "a session.jsonl")
+    shell(hook, json.dumps({"transcript_path": str(transcript)}))
+    assert "report-data" in (tmp_path / "a session.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("existing", "call"), [("", "POST repos/o/r/issues/7/comments"), ("42", "PATCH repos/o/r/issues/comments/42")]
+)
+def test_the_workflows_steps(existing, call, shell, tmp_path):
+    (tmp_path / "gh").write_text(f'#!/bin/sh\necho "$@" >> calls\necho {existing}\n')
+    (tmp_path / "gh").chmod(0o755)
+    steps = re.findall(r"run: (?:\|\n((?: {10}.*\n)+)|(tokenreport .*))", examples("yaml")[0])
+    variables = {"TRANSCRIPT": "trace.json", "NUMBER": "7", "PAGE": "link", "GITHUB_REPOSITORY": "o/r"}
+    for block, line in steps:
+        shell(textwrap.dedent(block) or line, GITHUB_STEP_SUMMARY="summary", **variables)
+    summary = (tmp_path / "summary").read_text(encoding="utf-8")
+    assert len(steps) == 3 and call in (tmp_path / "calls").read_text()
+    assert summary.startswith("<!-- tokenreport -->") and summary.endswith("(link)\n")
+
+
+def test_generated_files_are_current():
+    assert write_schema.schema() == page("schema.md")
+    assert write_demo.demo() == DEMO.read_bytes()
+
+
+def test_every_option_and_rule_is_documented(command):
+    options = set(re.findall(r"--[a-z-]+", command("--help").stdout))
+    assert [option for option in options if f"`{option}" not in page("command-line.md")] == []
+    assert re.findall(r"(?m)^\| `(\w+)` \|", page("findings.md")) == [rule.kind for rule in RULES]
+
+
+def test_links_lead_somewhere():
+    for path, text in PAGES.items():
+        for file, anchor in re.findall(r"\]\((?!http|%)([^)#]*)#?([^)]*)\)", text):
+            target = (path.parent / file).resolve() if file else path
+            headings = re.findall(r"(?m)^#+ (.*)", PAGES.get(target, ""))
+            assert target.exists() and (
+                not anchor or anchor in [each.lower().replace(" ", "-") for each in headings]
+            ), file

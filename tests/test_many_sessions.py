@@ -63,6 +63,13 @@ def test_archives_combine_with_transcripts(folder, tmp_path):
     assert (len(report.sessions), report.totals.cost_usd) == (6, approx(analyse(folder).totals.cost_usd))
 
 
+def test_a_report_given_beside_its_transcript_counts_once(tmp_path):
+    session = claude().chat(2)
+    (tmp_path / "s.html").write_text(tokenreport.render_html_report(analyse(session)), encoding="utf-8")
+    expected = analyse(session.chat(2).save(tmp_path / "s.jsonl")).totals
+    assert tokenreport.analyze_file(sorted(tmp_path.iterdir())).totals == expected
+
+
 @pytest.mark.parametrize(("limit", "code"), [("MOST_REQUESTS", "merged_requests"), ("MOST_ENTRIES", "merged_blocks")])
 def test_small_rows_are_merged_with_their_sums_kept(limit, code, folder, tmp_path, monkeypatch):
     whole = analyse(folder)

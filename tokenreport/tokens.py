@@ -45,7 +45,7 @@ def count(job: tuple[Tokenizer, list[str]]) -> list[int]:
         return sum(len(encode(text[start : start + _PIECE_LENGTH])) for start in range(0, len(text), _PIECE_LENGTH))
 
     # tiktoken lets other threads run, which pays for long texts and not for samples.
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
         return list(pool.map(count_in_pieces, texts))
 
 

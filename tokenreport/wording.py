@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 
 _OPEN, _CLOSE = "“", "”"
 QUOTED_LABEL = re.compile(f"{_OPEN}[^{_CLOSE}]*{_CLOSE}")
@@ -45,6 +46,10 @@ def dollars(amount: float | None) -> str:
     return "<$0.0001" if 0 < size < 0.00005 else "−" * (amount < 0) + text
 
 
+def signed_dollars(change: float) -> str:
+    return "+" * (change > 0) + dollars(change)
+
+
 def short_count(tokens: float) -> str:
     size = abs(tokens)
     for least, unit, suffix in ((999_950_000, 1e9, "B"), (999_950, 1e6, "M"), (10_000, 1e3, "k")):
@@ -63,3 +68,7 @@ def duration(seconds: float) -> str:
         if seconds >= least:
             return plural(round(seconds / unit), name)
     return plural(round(seconds / 60), "minute")
+
+
+def day(time: float | None) -> str:
+    return datetime.fromtimestamp(time, UTC).date().isoformat() if time else ""

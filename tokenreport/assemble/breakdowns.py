@@ -1,11 +1,11 @@
 """Cost by model, day, label, project and call site."""
 
 from collections.abc import Callable, Sequence
-from datetime import date, timedelta
 from typing import TypeVar
 
 from tokenreport.assemble.sums import add_costs, add_rows, grouped
 from tokenreport.report import Entry, Report, RequestRow, Share
+from tokenreport.wording import day
 
 _MOST_ROWS = 50
 _DAY = 86_400
@@ -14,8 +14,7 @@ Row = TypeVar("Row", RequestRow, Entry)
 
 def breakdowns(report: Report) -> dict[str, list[Share]]:
     requests, sessions = report.requests, report.sessions
-    days = {request.time // _DAY for request in requests if request.time}
-    names = {day: (date(1970, 1, 1) + timedelta(days=day)).isoformat() for day in days}
+    names = {number: day(number * _DAY + 1) for number in {each.time // _DAY for each in requests if each.time}}
     tables = {
         "model": _largest(_shares(requests, lambda request: request.model)),
         "day": sorted(_shares(requests, lambda each: names[each.time // _DAY] if each.time else ""), key=_name),

@@ -1,7 +1,5 @@
 """One session's Report, before it is ranked and fitted to the page."""
 
-from datetime import UTC, datetime
-
 from tokenreport import __version__
 from tokenreport.assemble import rows
 from tokenreport.assemble.sums import add_costs, grouped
@@ -25,6 +23,7 @@ from tokenreport.report import (
     Usage,
     WhatIf,
 )
+from tokenreport.wording import day
 
 
 class Naming:
@@ -132,7 +131,7 @@ def _method(bill: Bill) -> Method:
     ends = (min(times), max(times)) if times else ()
     return Method(
         price_source=next((sheet.source for sheet in bill.sheets if sheet and sheet.source), ""),
-        price_dates=sorted({datetime.fromtimestamp(time, UTC).date().isoformat() for time in ends}),
+        price_dates=sorted(set(map(day, ends))),
         estimated_requests=sum(line.request.usage is None for line in lines),
         upper_bound=any(line.rates and not line.usage.shows_cache for line in lines),
     )

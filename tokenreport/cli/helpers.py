@@ -63,8 +63,8 @@ def _serve(pipe: Connection, other_end: Connection, prepare: Callable[[], None])
     other_end.close()  # so that this process ends with the command, however that ends
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()
-    prepare()
-    with suppress(EOFError, OSError):
+    with suppress(EOFError, OSError, MemoryError):  # the command sees the pipe close, and reports that
+        prepare()
         while True:
             function, items = pipe.recv()
             for result in map(function, items):

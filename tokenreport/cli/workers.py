@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from tokenreport.cli.helpers import core_count
 from tokenreport.errors import InputError
-from tokenreport.inputs import STANDARD_INPUT, Job, Outcome, run_job
+from tokenreport.inputs.job import STANDARD_INPUT, Job, Outcome, run_job
 
 
 def run_on_all_cores(jobs: list[Job]) -> Iterable[Outcome]:

@@ -33,7 +33,7 @@ _SECRETS = (
     (("@",), r"()(?<![\w.+-])[\w.+-]{1,64}@[A-Za-z][\w-]*(?:\.[\w-]+)*\.(?!png|jpe?g|svg|webp|gif)[A-Za-z]{2,}\b"),
     (("arn:",), r"(arn:aws[\w:-]{0,60}?:)\d{12}"),
 )
-_HOME = re.compile(r"(?:^|(?<=[\s\"'=:(/\\]))((?:[/\\]+|-)(?:home|Users)(?:[/\\]+|-))([^/\\\s\"']+)")
+_HOME = re.compile(r"(?<![\w.])((?:[/\\]+|-)(?:home|Users)(?:[/\\]+|-))([^/\\\s\"'`<]+)")
 _HOME_OWNER = re.compile(r"(?:[A-Za-z]:|/mnt/[a-z]|/[a-z]|/var|/export|/usr)?/(?:home|Users)/([^/]+)", re.IGNORECASE)
 # Account names that identify nobody, and that are everyday words in paths.
 _NOBODY = frozenset(("user", "users", "root", "admin", "dev", "test", "app", "node", "runner", "ubuntu", "shared"))

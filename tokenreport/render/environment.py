@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, Stric
 from jinja2.bccache import Bucket
 
 from tokenreport import __version__, wording
-from tokenreport.render import summary
+from tokenreport.render import changes, evidence, summary
 from tokenreport.resources import package_file
 
 
@@ -42,12 +42,19 @@ def _environment() -> Environment:
     )
     environment.filters |= {
         "dollars": wording.dollars,
-        "signed": summary.signed_dollars,
+        "signed": wording.signed_dollars,
         "short": wording.short_count,
         "grouped": "{:,}".format,
         "plural": wording.plural,
         "percent": wording.percent,
-        "day": summary.day,
+        "day": wording.day,
     }
-    environment.globals |= {"REGION_NAMES": summary.REGION_NAMES, "DETAIL_NOTES": summary.DETAIL_NOTES}
+    environment.globals |= {
+        "REGION_NAMES": summary.REGION_NAMES,
+        "DETAIL_NOTES": summary.DETAIL_NOTES,
+        "overall_change": changes.overall_change,
+        "change_tables": changes.change_tables,
+        "frequency": evidence.frequency,
+        "places": evidence.places,
+    }
     return environment

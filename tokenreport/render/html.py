@@ -13,6 +13,7 @@ from tokenreport.render.environment import asset, render_template
 from tokenreport.render.markdown import finding_markdown
 from tokenreport.render.summary import BUCKET_NAMES, REGION_NAMES, Part, Summary
 from tokenreport.render.svg import bar_chart, context_chart
+from tokenreport.render.turns import turns
 from tokenreport.report import Entry, Finding, Report
 from tokenreport.wording import with_spans
 
@@ -51,7 +52,7 @@ def _page_without_data(report: Report) -> str:
         summary=summary,
         blocks=sorted(blocks.values(), key=summary.row_value, reverse=True),
         linked=linked,
-        turns=list(summary.turns(_REQUESTS_SHOWN)),
+        turns=list(turns(report, _REQUESTS_SHOWN)),
         context_chart=context_chart(report),
         label_chart=bar_chart("The costliest labels", _costliest_labels(summary), summary.amount),
         prose=_prose,

@@ -4,6 +4,7 @@ import re
 
 from tokenreport.privacy.masking import printable
 from tokenreport.render.environment import render_template
+from tokenreport.render.evidence import evidence
 from tokenreport.render.summary import Summary
 from tokenreport.report import Finding, Report
 from tokenreport.wording import with_spans
@@ -26,7 +27,7 @@ def render_markdown(report: Report) -> bytes:
 def finding_markdown(summary: Summary, finding: Finding) -> str:
     saving = summary.saving(finding)
     lead = f"{prose(summary.amount(saving))} ({prose(summary.share(saving))}): " if saving else ""
-    return f"**{lead}{prose(finding.title)}**  \n{prose(finding.fix)}  \n{prose(summary.evidence(finding))}"
+    return f"**{lead}{prose(finding.title)}**  \n{prose(finding.fix)}  \n{prose(evidence(summary.report, finding))}"
 
 
 def prose(text: str) -> str:

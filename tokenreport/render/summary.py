@@ -1,14 +1,13 @@
-"""The words and rows that the page, the Markdown and the terminal all show."""
+"""The headline and the breakdowns, as the page, the Markdown and the terminal all show them."""
 
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
 from heapq import nlargest
 from itertools import accumulate
 from typing import NamedTuple
 
 from tokenreport.model import Region
-from tokenreport.report import Bucket, Change, Detail, Entry, Finding, Report, RequestRow, SessionRow, WhatIf
-from tokenreport.wording import dollars, first_few, percent, plural, short_count
+from tokenreport.report import Bucket, Detail, Entry, Finding, Report, RequestRow, SessionRow, WhatIf
+from tokenreport.wording import day, dollars, first_few, percent, plural, short_count
 
 REGION_NAMES: dict[Region, str] = {
     "system": "System prompt",
@@ -48,16 +47,6 @@ class Part(NamedTuple):
     name: str
     value: float
     tokens: int
-
-
-class Turn(NamedTuple):
-    """One row of the table of requests."""
-
-    number: int
-    request: RequestRow
-    buckets: list[tuple[int, float | None]]  # fresh, cache write, cache read and output: tokens and cost
-    running_cost: float | None
-    added: str
 
 
 class RankedSession(NamedTuple):
@@ -184,85 +173,5 @@ class Summary:
         what_ifs = [x for x in self.report.what_ifs if x.kind != "another_model" and x.change_usd < -0.02 * self.whole]
         return savings, sorted(what_ifs, key=lambda each: each.change_usd)[: 3 - len(savings)]
 
-    def turns(self, most: int | None = None) -> Iterator[Turn]:
-        requests, entries = self.report.requests[:most], self.report.rebilling_entries
-        running = accumulate(request.cost_usd or 0 for request in requests)
-        for number, (request, total) in enumerate(zip(requests, running, strict=True), 1):
-            largest = "" if request.largest_added is None else f" {entries[request.largest_added].label}"
-            costs: list[float | None] = [*request.costs[:4]] or [None] * 4
-            buckets = list(zip(bucket_tokens(request), costs, strict=True))
-            added = f"+{short_count(request.added_tokens)}{largest}"
-            yield Turn(number, request, buckets, total if self.priced else None, added)
-
-    def places(self, finding: Finding, most: int = 5) -> list[tuple[int, str]]:
-        """A finding's first requests, each with its agent and transcript line."""
-        places = []
-        for index, line in zip(finding.requests[:most], finding.lines, strict=False):
-            request = self.report.requests[index]
-            session = self.report.sessions[request.session].name * (len(self.report.sessions) > 1)
-            where = filter(None, [session, request.agent * (request.agent != "main"), f"line {line}" * bool(line)])
-            places.append((index, ", ".join(where)))
-        return places
-
-    def evidence(self, finding: Finding) -> str:
-        listed = ", ".join(f"{index + 1}" + f" ({where})" * bool(where) for index, where in self.places(finding))
-        more = len(finding.requests) - 5
-        where = f"Request{'s' * (len(finding.requests) > 1)} {listed}" + f" and {more:,} more" * (more > 0)
-        return f"{self.frequency(finding)}{': ' * bool(finding.evidence)}{finding.evidence}. {where}."
-
-    def frequency(self, finding: Finding) -> str:
-        times = "Once" if finding.count == 1 else f"{finding.count:,} times"
-        return times + f" in {finding.sessions:,} sessions" * (finding.sessions > 1)
-
-    @property
-    def baseline_change(self) -> str:
-        baseline = self.report.baseline
-        if baseline is None:
-            return ""
-        then = baseline.totals
-        if baseline.cost_change_usd is None:
-            change, before = float(baseline.token_change), float(then.input_tokens + then.output_tokens)
-            amounts = [f"{short_count(each)} tokens" for each in (abs(change), before)]
-        else:
-            change, before = baseline.cost_change_usd, then.cost_usd or 0
-            amounts = [dollars(abs(change)), dollars(before)]
-        if not change:
-            return f"The same as the baseline's {amounts[1]}."
-        share = f" ({percent(abs(change), before)})" * bool(before)
-        return f"{amounts[0]}{share} {'more' if change > 0 else 'less'} than the baseline's {amounts[1]}."
-
-    def baseline_changes(self) -> Iterator[tuple[str, list[tuple[str, str, str, str]]]]:
-        """Each comparison's title, and its rows: name, before, after and change."""
-        if baseline := self.report.baseline:
-            for title, rows in (
-                ("Region", baseline.regions),
-                ("Label", baseline.labels),
-                ("Finding", baseline.findings),
-            ):
-                names = {str(key): name for key, name in REGION_NAMES.items()} if title == "Region" else {}
-                if rows:
-                    yield title, [(names.get(row.name, row.name), *_before_and_after(row)) for row in rows]
-
     def _part(self, key: str, name: str, tokens: int, cost: float | None) -> Part:
         return Part(key, name, self.value(tokens, cost), tokens)
-
-
-def bucket_tokens(request: RequestRow) -> tuple[int, int, int, int]:
-    fresh = request.input_tokens - request.cache_read_tokens - request.cache_write_tokens
-    return fresh, request.cache_write_tokens, request.cache_read_tokens, request.output_tokens
-
-
-def signed_dollars(change: float) -> str:
-    return "+" * (change > 0) + dollars(change)
-
-
-def day(time: int | None) -> str:
-    return datetime.fromtimestamp(time, UTC).date().isoformat() if time else ""
-
-
-def _before_and_after(row: Change) -> tuple[str, str, str]:
-    if row.cost_before_usd is None or row.cost_after_usd is None:
-        change = row.tokens_after - row.tokens_before
-        return short_count(row.tokens_before), short_count(row.tokens_after), "+" * (change > 0) + short_count(change)
-    before, after = row.cost_before_usd, row.cost_after_usd
-    return dollars(before), dollars(after), signed_dollars(after - before)

@@ -8,7 +8,8 @@ from markupsafe import Markup
 
 from tokenreport.privacy.masking import printable
 from tokenreport.render.environment import asset, render_template
-from tokenreport.render.summary import BUCKET_NAMES, REGION_NAMES, Part, Summary, bucket_tokens
+from tokenreport.render.summary import BUCKET_NAMES, REGION_NAMES, Part, Summary
+from tokenreport.render.turns import bucket_tokens
 from tokenreport.report import REGIONS, Report, RequestRow
 from tokenreport.wording import short_count, shortened
 

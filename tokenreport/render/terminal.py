@@ -8,9 +8,12 @@ from rich.padding import Padding
 from rich.text import Text
 
 from tokenreport.privacy.masking import printable
-from tokenreport.render.summary import REGION_NAMES, Part, Summary, day, signed_dollars
+from tokenreport.render.changes import change_tables, overall_change
+from tokenreport.render.evidence import evidence
+from tokenreport.render.summary import REGION_NAMES, Part, Summary
+from tokenreport.render.turns import turns
 from tokenreport.report import Finding, Report
-from tokenreport.wording import dollars, plural, short_count
+from tokenreport.wording import day, dollars, plural, short_count, signed_dollars
 
 _BAR_WIDTH = 24
 _ROWS_SHOWN, _FINDINGS_SHOWN = 10, 5
@@ -54,8 +57,8 @@ def _overview(summary: Summary) -> Iterator[RenderableType]:
     ]
     yield from _section("Costliest blocks (tokens × times sent)", _columns(blocks, ">><<"))
     if report.baseline:
-        yield from (Text(), _line(summary.baseline_change, "bold"))
-    for title, changes in summary.baseline_changes():
+        yield from (Text(), _line(overall_change(report), "bold"))
+    for title, changes in change_tables(report):
         rows = [(change, before, "→ " + after, name) for name, before, after, change in changes[:_ROWS_SHOWN]]
         yield from _section(f"Change by {title.lower()}", _columns(rows, ">><<"))
     yield from _findings("What to change", summary, summary.savings[:_FINDINGS_SHOWN])
@@ -86,7 +89,7 @@ def _findings(title: str, summary: Summary, findings: list[Finding]) -> Iterator
         heading = _line(f"{finding.severity}  {saving}", _SEVERITY_STYLES[finding.severity])
         yield Padding(heading + _line(f"{finding.title} [{finding.kind}]", "not bold default"), (0, 0, 0, 2))
         yield Padding(_line(finding.fix), (0, 0, 0, 6))
-        yield Padding(_line(summary.evidence(finding), "dim"), (0, 0, 0, 6))
+        yield Padding(_line(evidence(summary.report, finding), "dim"), (0, 0, 0, 6))
 
 
 def _bars(title: str, summary: Summary, parts: list[Part]) -> Iterator[RenderableType]:
@@ -102,7 +105,7 @@ def _turns(summary: Summary) -> list[str]:
     rows = [
         ["#", "agent", "fresh", "$", "cache write", "$", "cache read", "$", "output", "$", "cost", "total", "added"]
     ]
-    for turn in summary.turns():
+    for turn in turns(summary.report):
         buckets = [cell for tokens, cost in turn.buckets for cell in (f"{tokens:,}", _exact(cost))]
         costs = (_exact(turn.request.cost_usd), "-" if turn.running_cost is None else dollars(turn.running_cost))
         rows.append([str(turn.number), turn.request.agent, *buckets, *costs, turn.added])

@@ -36,7 +36,7 @@ class Source:
 
     @property
     def is_html(self) -> bool:
-        return b"".join(self._head[:3]).lstrip()[:9].lower() in (b"<!doctype", b"<html lan", b"<html>")
+        return b"".join(self._head[:3]).lstrip()[:9].lower().startswith((b"<!doctype", b"<html", b"<!--"))
 
     @property
     def starts_like_json(self) -> bool:

@@ -32,7 +32,7 @@ def set_up():
         venv.create(ENVIRONMENT, with_pip=True)
     os.environ["PATH"] = f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"
     run("python", "-m", "pip", "install", "--quiet", "--editable", ".[dev]")
-    run("python", "-m", "compileall", "-q", "tokenreport", "templates")
+    run("python", "-m", "compileall", "-q", "tokenreport")
     if not any(map(shutil.which, BROWSERS)) and not install_from_debian("chromium", "fonts-liberation"):
         run("playwright", "install", "chromium")
     if not shutil.which("npm") and not install_from_debian("nodejs", "npm"):

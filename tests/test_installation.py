@@ -53,3 +53,6 @@ def test_the_command_works_outside_the_checkout(source, checkout, tmp_path):
     run(Path(paths["scripts"], "tokenreport"), "--demo", "-o", "a.html", **options)
     run(python, "-m", "tokenreport", "--demo", "-o", "b.html", **options)
     assert (tmp_path / "a.html").read_bytes() == (tmp_path / "b.html").read_bytes()
+
+    run(python, "-m", "pip", "uninstall", "-qy", "tokenreport")
+    assert not Path(paths["purelib"], "tokenreport").exists()  # a leftover folder would shadow an editable install

@@ -21,10 +21,13 @@ def render_template(name: str, **context: object) -> str:
 
 
 class _CompiledTemplates(FileSystemBytecodeCache):
-    """Compiling takes longer than rendering, so the result is kept beside the templates, as Python keeps its own."""
+    """Compiling takes longer than rendering, so the result is kept in Jinja's private temporary folder.
+
+    In the package's own folder it would outlive `pip uninstall`, and shadow a later install.
+    """
 
     def dump_bytecode(self, bucket: Bucket) -> None:
-        with suppress(OSError):  # a read-only installation compiles each time
+        with suppress(OSError):  # a full disk only costs the next run some time
             super().dump_bytecode(bucket)
 
 
@@ -34,12 +37,13 @@ def _environment() -> Environment:
         loader=FileSystemLoader(package_file("templates", "")),
         autoescape=lambda name: not str(name).endswith(".md"),
         undefined=StrictUndefined,
-        bytecode_cache=_CompiledTemplates(str(package_file("templates", "__pycache__")), f"%s.{__version__}.jinja"),
         optimized=False,  # folding constants costs more than it saves in one run
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    with suppress(OSError, RuntimeError):  # Jinja found no folder that is writable and private
+        environment.bytecode_cache = _CompiledTemplates(pattern=f"tokenreport-{__version__}-%s")
     environment.filters |= {
         "dollars": wording.dollars,
         "signed": wording.signed_dollars,

@@ -14,6 +14,10 @@ def label(tool, arguments):
     ("command", "expected"),
     [
         ("cd api && TOKEN=quokka git -C quokka commit -m quokka", "git commit"),
+        ("git submodule update --remote quokka", "git submodule update"),
+        ("git notes add -m quokka", "git"),
+        ("go run ./quokka sync", "go run"),
+        ("cargo +nightly --quiet test", "cargo test"),
         ("git quokka", "git"),
         ("gh pr view 12 --json quokka", "gh pr view"),
         ("bash -lc 'timeout 60 uv run python -m pytest -k quokka'", "pytest"),

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from tokenreport.actions.action import Action
 
@@ -49,9 +50,9 @@ _SUBCOMMANDS = _words(
     "images info init inspect install issue lint list log logs ls ls-files merge merge-base mod mv outdated package "
     "plan pr ps publish pull push rebase release remote remove repo reset restore rev-list rev-parse revert rm run "
     "search show start stash status switch sync tag test typecheck uninstall update upgrade verify vet view workflow "
-    "worktree tool pip checks dev up watch"
+    "worktree tool pip checks dev up watch submodule image container cache"
 )
-_COMMAND_GROUPS = _words("run pr issue repo workflow compose tool pip mod")
+_COMMAND_GROUPS = _words("run pr issue repo workflow compose tool pip mod submodule image container cache")
 
 
 def describe_command(command: str, folder: str = "", depth: int = 0) -> Action:
@@ -149,11 +150,23 @@ def _describe_program(program: str, arguments: list[str], folder: str) -> Action
     if program in ("curl", "wget"):
         return Action("command", program, url=next(filter(_URL.match, arguments), ""))
     if program in _WITH_SUBCOMMANDS:
-        verbs = [word for word in arguments[:6] if word in _SUBCOMMANDS]
-        program = " ".join([program, *verbs[: 2 if verbs and verbs[0] in _COMMAND_GROUPS else 1]])
+        program = " ".join([program, *_subcommands(arguments)])
     if program in ("diff", "git diff", "git show", "gh pr diff"):
         return Action("diff", program)
     return Action("search" if program in _SEARCHERS else "command", program)
+
+
+def _subcommands(arguments: list[str]) -> list[str]:
+    """Past options and their values, up to the first unknown word: `git notes add` is not `git add`."""
+    verbs: list[str] = []
+    for previous, word in pairwise(["", *arguments]):
+        if word in _SUBCOMMANDS:
+            verbs.append(word)
+            if verbs[1:] or word not in _COMMAND_GROUPS:
+                break
+        elif not (word.startswith(("-", "+")) or "=" in word or previous.startswith("-")):
+            break
+    return verbs
 
 
 def _operands(program: str, arguments: list[str]) -> list[str]:

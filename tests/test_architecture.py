@@ -7,7 +7,7 @@ from support import REPOSITORY
 
 # A part may import only parts of earlier layers. docs/architecture.md explains them.
 LAYERS = [
-    "errors model values wording shares families resources similarity",
+    "errors model values wording shares grouping families resources similarity",
     "source tokens report actions recording",
     "readers sizing pricing privacy archive compare",
     "ledger render",

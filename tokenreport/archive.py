@@ -8,10 +8,9 @@ import msgspec
 from tokenreport.errors import InputError, NotATranscriptError
 from tokenreport.report import BUCKETS, REGIONS, SCHEMA_VERSION, Report
 from tokenreport.source import Source
-from tokenreport.values import Json, as_count, as_object, parse
+from tokenreport.values import LATEST_SECONDS, Json, as_count, as_object, parse
 
 _EMBEDDED = re.compile(r"<script\b[^>]*\bid=\"?report-data\b[^>]*>(.*?)</script>", re.DOTALL)
-_LATEST_TIME = 10**10
 
 
 def find_report(source: Source) -> Json | None:
@@ -61,7 +60,7 @@ def _check(report: Report) -> None:
         (requests, (charge.request for finding in findings for charge in finding.charges)),
         (report.rates, (row.rates for row in requests)),
         (report.sessions, (row.session for row in requests)),
-        (range(_LATEST_TIME), (*(row.time for row in requests), *(row.started for row in report.sessions))),
+        (range(LATEST_SECONDS), (*(row.time for row in requests), *(row.started for row in report.sessions))),
     )
     is_whole = (
         requests

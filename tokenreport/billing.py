@@ -70,12 +70,12 @@ def _price_notices(steps: list[Step], sheets: list[Sheet | None], prices: PriceB
 def _size_notices(ledger: Ledger) -> list[Notice]:
     notices = []
     lines = ledger.lines
-    if estimated := sum(line.request.usage is None for line in lines):
+    if estimated := ledger.estimated_requests:
         message = f"No usage is logged for {plural(estimated, 'request')}, so those tokens are counted from the text."
         if unanswered := sum(not (line.request.usage or line.request.output) for line in lines):
             message += f" The output of {plural(unanswered, 'request')} is not in the file, and is left out."
         notices.append(Notice("estimated_usage", message))
-    if any(line.rates and not line.usage.shows_cache for line in lines):
+    if ledger.is_upper_bound:
         message = "Input without cache data is priced as fresh, so its cost is an upper bound."
         notices.append(Notice("no_cache_data", message))
     if recovered := sum(1 for line in lines if line.request.usage and line.request.usage.output < line.usage.output):

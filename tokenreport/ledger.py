@@ -74,10 +74,27 @@ class Line(Struct, eq=False, gc=False):
     fee_account: Account | None
     changed: Block | None
 
+    @property
+    def brings_prompt(self) -> bool:
+        return any(account.block.region == "user_message" for account in self.arrivals)
+
 
 class Ledger(Struct):
     lines: list[Line]
     accounts: dict[Block, Account]
+
+    @property
+    def is_priced(self) -> bool:
+        return any(line.rates for line in self.lines)
+
+    @property
+    def estimated_requests(self) -> int:
+        return sum(line.request.usage is None for line in self.lines)
+
+    @property
+    def is_upper_bound(self) -> bool:
+        """Input without cache data is priced as fresh."""
+        return any(line.rates and not line.usage.shows_cache for line in self.lines)
 
 
 def rate_boundaries(usage: Usage, rates: Rates) -> list[tuple[int, int]]:

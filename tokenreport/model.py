@@ -83,6 +83,10 @@ class Agent(Struct, eq=False):
     spawned_by: Block | None = None
     file: str = ""  # the name of its own transcript, where it has one
 
+    @property
+    def is_top_level(self) -> bool:
+        return self.role in ("main", "conversation")
+
 
 class Iteration(Struct):
     """One of several model calls that a provider made for a single response."""

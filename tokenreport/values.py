@@ -8,7 +8,7 @@ import msgspec
 Json = dict[str, Any]
 
 _MOST_TOKENS = 10**12
-_LATEST_SECONDS = 10**10
+LATEST_SECONDS = 10**10
 _ENCODER = msgspec.json.Encoder(order="sorted")
 
 
@@ -48,7 +48,7 @@ def as_time(value: object) -> float | None:
     if not isinstance(value, int | float):
         return None
     for per_second in (1, 10**3, 10**6, 10**9):
-        if 0 < value < _LATEST_SECONDS * per_second:
+        if 0 < value < LATEST_SECONDS * per_second:
             return value / per_second
     return None
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from tokenreport.actions.action import Action, Kind
-from tokenreport.actions.shell import SCRIPT, describe_command, describe_patch
+from tokenreport.actions.shell import SCRIPT, SCRIPT_FLAGS, describe_command, describe_patch
 from tokenreport.model import Block
 from tokenreport.values import Json, as_list, as_object, as_text, dump, parse
 
@@ -83,7 +83,7 @@ def _shell(arguments: Json) -> Action:
     if words := [as_text(word) for word in as_list(command)]:
         import shlex
 
-        command = words[-1] if len(words) == 1 or words[-2] in ("-c", "-lc", "-Command") else shlex.join(words)
+        command = words[-1] if len(words) == 1 or words[-2] in SCRIPT_FLAGS else shlex.join(words)
     return describe_command(as_text(command), as_text(arguments.get("workdir") or arguments.get("dir_path")))
 
 

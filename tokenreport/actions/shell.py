@@ -8,6 +8,7 @@ from itertools import pairwise
 from tokenreport.actions.action import Action
 
 SCRIPT = Action("command", "script")
+SCRIPT_FLAGS = ("-c", "-lc", "-Command")  # a shell runs the word that follows
 _LONGEST_READ = 20_000
 
 _HEREDOC = re.compile(r"<<-?[ \t]*(['\"]?)\\?(\w+)\1([^\n]*)\n(?:.*?^[ \t]*\2[ \t]*$|.*)", re.DOTALL | re.MULTILINE)
@@ -73,7 +74,7 @@ def describe_command(command: str, folder: str = "", depth: int = 0) -> Action:
             return Action("write", paths=(written,), folder=folder)
         elif program in _NOT_THE_POINT:
             fallback = Action("command", program) if program in ("sleep", "echo") else fallback
-        elif program in _SHELLS and depth < 3 and arguments[1:] and arguments[-2] in ("-c", "-lc", "-Command"):
+        elif program in _SHELLS and depth < 3 and arguments[1:] and arguments[-2] in SCRIPT_FLAGS:
             inner = words[-1]
             return describe_command(inner[1:-1] if inner[0] in "'\"" else inner, folder, depth + 1)
         elif program in ("case", "function") or not _PROGRAM.fullmatch(program):

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from tokenreport.assemble.sums import add_costs, add_rows, grouped
+from tokenreport.assemble.sums import add_costs, add_rows
+from tokenreport.grouping import grouped
 from tokenreport.report import Entry, Report, RequestRow, Share
 from tokenreport.wording import day
 

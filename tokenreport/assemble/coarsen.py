@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from tokenreport.assemble.ranking import with_each_block_once
 from tokenreport.assemble.renumber import renumber_entries, renumber_requests
-from tokenreport.assemble.sums import add_costs, add_rows, grouped
+from tokenreport.assemble.sums import add_costs, add_rows
+from tokenreport.grouping import grouped
 from tokenreport.report import Entry, Report, ReportWarning, RequestRow
 from tokenreport.wording import plural
 

@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from tokenreport.assemble.ranking import merge_findings
 from tokenreport.assemble.renumber import moved, renumber_entries, renumber_requests
-from tokenreport.assemble.sums import add_rows, grouped
+from tokenreport.assemble.sums import add_rows
+from tokenreport.grouping import grouped
 from tokenreport.report import DETAIL_LEVELS, Check, Finding, Method, RatesRow, Report, ReportWarning, Totals, Usage
 from tokenreport.wording import first_few, plural, quoted
 

@@ -3,7 +3,8 @@
 from msgspec.structs import replace
 
 from tokenreport.assemble.renumber import set_places
-from tokenreport.assemble.sums import add_rows, grouped
+from tokenreport.assemble.sums import add_rows
+from tokenreport.grouping import grouped
 from tokenreport.report import Finding, Report, Totals
 from tokenreport.wording import QUOTED_LABEL, first_few
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from tokenreport.report import Finding, Report, RequestCharge
+from tokenreport.report import Finding, Report
 
 
 def renumber_entries(report: Report, new: Sequence[int]) -> None:
@@ -28,7 +28,7 @@ def renumber_requests(report: Report, new: Sequence[int]) -> None:
     for what_if in report.what_ifs:
         what_if.request = moved(what_if.request, new)
     for finding in report.findings:
-        finding.charges = [_charged_to(charge, new[charge.request]) for charge in finding.charges]
+        finding.charges = [replace(charge, request=new[charge.request]) for charge in finding.charges]
         set_places(finding, [new[request] for request in finding.requests], finding.lines)
 
 
@@ -41,7 +41,3 @@ def set_places(finding: Finding, requests: list[int], lines: list[int]) -> None:
 
 def moved(index: int | None, new: Sequence[int]) -> int | None:
     return None if index is None else new[index]
-
-
-def _charged_to(charge: RequestCharge, request: int) -> RequestCharge:
-    return replace(charge, request=request)

@@ -19,8 +19,8 @@ def number_prompts(ledger: Ledger) -> list[int]:
     latest = 0
     for line in ledger.lines:
         agent = line.request.agent
-        if agent.role in ("main", "conversation"):
-            if line.previous is None or any(account.block.region == "user_message" for account in line.arrivals):
+        if agent.is_top_level:
+            if line.previous is None or line.brings_prompt:
                 current[agent] = latest = latest + 1
         elif agent not in current:
             call = ledger.accounts.get(agent.spawned_by) if agent.spawned_by else None
@@ -141,7 +141,7 @@ class RequestRows:
         request, before = line.request, None if line.previous is None else self._lines[line.previous]
         events: list[Event] = []
         is_new_prompt = not before or self._prompts[before.number] != self._prompts[line.number]
-        if is_new_prompt and request.agent.role in ("main", "conversation"):
+        if is_new_prompt and request.agent.is_top_level:
             events.append("prompt")
         if request.compacted or request.cleared:
             events.append("compaction")

@@ -2,10 +2,11 @@
 
 from tokenreport import __version__
 from tokenreport.assemble import rows
-from tokenreport.assemble.sums import add_costs, grouped
+from tokenreport.assemble.sums import add_costs
 from tokenreport.billing import Bill
 from tokenreport.findings import Audit
 from tokenreport.findings.hit import Scene
+from tokenreport.grouping import grouped
 from tokenreport.ledger import Ledger, Line
 from tokenreport.pricing.catalogue import DEFAULT_DATE
 from tokenreport.pricing.rates import usd
@@ -100,7 +101,7 @@ def _logged(lines: list[Line]) -> Usage | None:
 
 
 def _region_summaries(ledger: Ledger) -> list[RegionSummary]:
-    priced = any(line.rates for line in ledger.lines)
+    priced = ledger.is_priced
     summaries = []
     for region, accounts in grouped(ledger.accounts.values(), lambda account: account.block.region).items():
         cost = sum([account.cost for account in accounts])
@@ -132,14 +133,14 @@ def _method(bill: Bill) -> Method:
     return Method(
         price_source=next((sheet.source for sheet in bill.sheets if sheet and sheet.source), ""),
         price_dates=sorted(set(map(day, ends))),
-        estimated_requests=sum(line.request.usage is None for line in lines),
-        upper_bound=any(line.rates and not line.usage.shows_cache for line in lines),
+        estimated_requests=bill.ledger.estimated_requests,
+        upper_bound=bill.ledger.is_upper_bound,
     )
 
 
 def _session_row(scene: Scene, bill: Bill, totals: Totals, labeller: Labeller) -> SessionRow:
     lines = bill.ledger.lines
-    last = next((line for line in reversed(lines) if line.request.agent.role in ("main", "conversation")), lines[-1])
+    last = next((line for line in reversed(lines) if line.request.agent.is_top_level), lines[-1])
     sheet = bill.sheets[last.number]
     return SessionRow(
         name=labeller.safe(scene.session.name),

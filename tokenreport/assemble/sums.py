@@ -1,6 +1,6 @@
 """Add up report rows. A cost is null where nothing was priced, and never a made-up zero."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from math import fsum
 from typing import Any, TypeVar
 
@@ -8,8 +8,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 Row = TypeVar("Row", bound=Struct)
-Key = TypeVar("Key", bound=Hashable)
-Item = TypeVar("Item")
 
 
 def add_costs(costs: Iterable[float | None]) -> float | None:
@@ -24,10 +22,3 @@ def add_rows(rows: list[Row], fields: Iterable[str], **others: Any) -> Row:
         values = [getattr(row, field) for row in rows]
         sums[field] = add_costs(values) if field.endswith("_usd") else sum(values)
     return replace(rows[0], **sums, **others)
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups: dict[Key, list[Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups

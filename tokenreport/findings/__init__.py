@@ -5,6 +5,7 @@ from msgspec import Struct
 from tokenreport.findings import bulk, cache, copies, trips, unused
 from tokenreport.findings.claims import Claim, Claims
 from tokenreport.findings.hit import Advice, Hit, Rule, Scene
+from tokenreport.grouping import grouped
 from tokenreport.ledger import Account, Line
 from tokenreport.pricing.rates import usd
 from tokenreport.report import Check, Finding, RequestCharge
@@ -42,22 +43,22 @@ def audit(scene: Scene) -> Audit:
     obstacles = {rule.kind: rule.obstacle(scene) for rule in RULES}
     hits = {rule.kind: [] if obstacles[rule.kind] else list(rule.find(scene)) for rule in RULES}
     claims = Claims(scene.lines, [hit for found in hits.values() for hit in found if hit.advice])
-    priced = any(line.rates for line in scene.lines)
     findings, checks = [], []
     for rule in RULES:
-        groups: dict[Advice | None, list[Hit]] = {}
-        for hit in hits[rule.kind]:
-            # A hit whose charges an earlier rule took is already reported there.
-            if hit.advice is None or claims.granted[hit].tokens >= 1 or claims.granted[hit].cost >= 1:
-                groups.setdefault(hit.advice, []).append(hit)
+        groups = grouped((hit for hit in hits[rule.kind] if not _is_spent(hit, claims)), lambda hit: hit.advice)
         for advice, group in groups.items():
             granted = {hit: claims.granted[hit] for hit in group} if advice else {}
-            findings.append(_finding(rule.kind, advice or rule.observation, group, granted, priced=priced))
+            findings.append(_finding(rule.kind, advice or rule.observation, group, granted, priced=scene.is_priced))
         reason = obstacles[rule.kind]
-        checks.append(Check(rule.kind, rule.observation.title, "skipped" if reason else "passed", reason))
-        if groups:
-            checks[-1].status = "found"
+        checks.append(
+            Check(rule.kind, rule.observation.title, "found" if groups else "skipped" if reason else "passed", reason)
+        )
     return Audit(findings, checks, claims.trips)
+
+
+def _is_spent(hit: Hit, claims: Claims) -> bool:
+    """A hit whose charges an earlier rule took is already reported there."""
+    return hit.advice is not None and claims.granted[hit].tokens < 1 and claims.granted[hit].cost < 1
 
 
 def _finding(kind: str, advice: Advice, hits: list[Hit], granted: dict[Hit, Claim], *, priced: bool) -> Finding:

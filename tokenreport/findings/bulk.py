@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import takewhile
+from statistics import median
 
 from tokenreport.findings.hit import Advice, Hit, Rule, Scene, needs_results
 from tokenreport.ledger import Account
@@ -93,15 +94,10 @@ def _context_growth(scene: Scene) -> Iterator[Hit]:
     busiest = Counter(line.request.agent for line in scene.lines).most_common(1)[0][0]
     lines = [line for line in scene.lines if line.request.agent is busiest]
     if quarter := len(lines) // 4:
-        early, late = (_median([line.usage.input for line in part]) for part in (lines[:quarter], lines[-quarter:]))
+        early, late = (median([line.usage.input for line in part]) for part in (lines[:quarter], lines[-quarter:]))
         if late > 2 * early:
             note = f"from {short_count(early)} tokens a request in the first quarter to {short_count(late)} in the last"
             yield Hit(lines[-quarter], note=note)
-
-
-def _median(values: list[int]) -> float:
-    ordered = sorted(values)
-    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
 
 
 def _expensive_turns(scene: Scene) -> Iterator[Hit]:
@@ -145,7 +141,7 @@ EXPENSIVE_TURN = Rule(
     "expensive_turn",
     Advice("Requests above the cost threshold", "See what each one added. `--cost-threshold` sets the threshold."),
     _expensive_turns,
-    lambda scene: "" if any(line.rates for line in scene.lines) else "No request could be priced.",
+    lambda scene: "" if scene.is_priced else "No request could be priced.",
 )
 EXPENSIVE_TOOL = Rule(
     "expensive_tool",

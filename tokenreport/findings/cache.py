@@ -40,10 +40,9 @@ def _circumstance(scene: Scene, miss: Miss) -> str:
 
 def _awaited_result(miss: Miss) -> Account | None:
     """The result that ended the pause, where the pause was inside a tool loop and not between prompts."""
-    arrivals = miss.line.arrivals
-    if any(account.block.region == "user_message" for account in arrivals):
+    if miss.line.brings_prompt:
         return None
-    return next((account for account in arrivals if account.block.region == "tool_result"), None)
+    return next((account for account in miss.line.arrivals if account.block.region == "tool_result"), None)
 
 
 def _advice(scene: Scene, miss: Miss, changed: str) -> Advice | None:

@@ -11,6 +11,7 @@ from itertools import accumulate
 from msgspec import Struct
 
 from tokenreport.findings.hit import Excess, Hit
+from tokenreport.grouping import grouped
 from tokenreport.ledger import Account, Line
 from tokenreport.model import Agent
 
@@ -55,9 +56,7 @@ class Claims:
                 self.granted[hit].charge(Charge(hit.line, 0, size, size, size * _read_rate(hit.line)))
 
     def _claim_blocks(self, hits: list[Hit]) -> None:
-        trips: defaultdict[Agent, list[Line]] = defaultdict(list)
-        for line in sorted(self.trips, key=lambda line: line.number):
-            trips[line.request.agent].append(line)
+        trips = grouped(sorted(self.trips, key=lambda line: line.number), lambda line: line.request.agent)
         numbers = {agent: [line.number for line in own] for agent, own in trips.items()}
         rates = {agent: [0, *accumulate(map(_read_rate, own))] for agent, own in trips.items()}
         for hit in hits:

@@ -66,6 +66,7 @@ class Scene:
         cost_threshold: float,
     ) -> None:
         self.session, self.lines, self.accounts = session, ledger.lines, ledger.accounts
+        self.is_priced = ledger.is_priced
         self.reading, self.actions = reading, reading.actions
         self.cost_threshold, self.safe = cost_threshold, safe
         self._labels = labels

@@ -43,8 +43,7 @@ def _compact_earlier(scene: Scene) -> Iterator[WhatIf]:
         left, carrying = ahead[agent]
         if rates:
             carrying += rates.cache_read if usage.cache_read else rates.fresh
-            is_prompt = any(account.block.region == "user_message" for account in line.arrivals)
-            if is_prompt and line.kept_tokens >= _LARGE_CONTEXT and left + 1 >= _REQUESTS_LEFT:
+            if line.brings_prompt and line.kept_tokens >= _LARGE_CONTEXT and left + 1 >= _REQUESTS_LEFT:
                 write = rates.long_write if usage.long_write else rates.cache_write
                 price = line.kept_tokens * rates.cache_read + _SUMMARY * rates.output + (_SUMMARY + _REBUILT) * write
                 saving = (line.kept_tokens - prefixes[agent] - _SUMMARY - _REBUILT) * carrying - price

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tokenreport.assemble.sums import grouped
+from tokenreport.grouping import grouped
 from tokenreport.inputs.job import STANDARD_INPUT, Job, Outcome, Runner
 from tokenreport.report import Report
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from tokenreport.grouping import grouped
 from tokenreport.model import WRITTEN_BY_MODEL, Agent, Block, Request, Session
 from tokenreport.readers.bodies.blocks import Reply
 
@@ -17,9 +18,7 @@ def identity(block: Block) -> Identity:
 
 def reuse(blocks: Iterable[Block], earlier: Iterable[Block]) -> list[Block]:
     """The blocks, with each that was sent earlier replaced by the original."""
-    originals: dict[Identity, list[Block]] = {}
-    for block in reversed(list(earlier)):
-        originals.setdefault(identity(block), []).append(block)
+    originals = grouped(reversed(list(earlier)), identity)
     return [same.pop() if (same := originals.get(identity(block))) else block for block in blocks]
 
 

@@ -3,12 +3,12 @@ import { bucketTokens, entries, isPriced, requests, rowValue } from "./data.js";
 import { button, byId, html, redraw, requestLink } from "./dom.js";
 import { dollars, grouped, percent, plural, shortCount } from "./format.js";
 
+const runningCosts = d3.cumsum(requests, (request) => request.cost_usd);
 let requestsShown = 20;
 
 /** @param {View} view */
 export function drawRequestTable(view) {
   const { state, included } = view;
-  const running = d3.cumsum(requests, (request) => request.cost_usd);
   const lit = view.lit?.requests;
   const indexes = lit ? included.filter((index) => lit.tokens[index] > 0 || lit.usd[index] > 1e-12) : included;
   const rows = indexes.slice(0, requestsShown).map((index) => {
@@ -31,7 +31,7 @@ export function drawRequestTable(view) {
       html("td", {}, request.agent),
       ...buckets,
       html("td", {}, dollars(request.cost_usd)),
-      html("td", {}, dollars(isPriced ? running[index] : null)),
+      html("td", {}, dollars(isPriced ? runningCosts[index] : null)),
       html("td", {}, `+${shortCount(request.added_tokens ?? 0)} ${largest}`),
     );
   });

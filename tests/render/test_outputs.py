@@ -12,9 +12,13 @@ from support import DEMO, analyse
 from tokenreport.compare import with_baseline
 from tokenreport.render.markdown import render_markdown
 from tokenreport.render.otlp import render_otlp
-from tokenreport.render.svg import render_charts
+from tokenreport.render.svg import render_chart
 
 HOSTILE = "a|b `c` <img src=x> [d](http://e.example) @team #1 *f*\n\x1b[2J[red]\\"
+
+
+def render_charts(report):
+    return {name: render_chart(report, name) for name in ("bar.svg", "area.svg")}
 
 
 @pytest.fixture(scope="module")

@@ -71,9 +71,9 @@ def print_report(report: Report, arguments: Namespace, *, has_outputs: bool) -> 
 def _render(report: Report, kind: str) -> bytes:
     """Each renderer is imported only when it is asked for."""
     if kind in _CHARTS:
-        from tokenreport.render.svg import render_charts
+        from tokenreport.render.svg import render_chart
 
-        return render_charts(report)[kind].encode()
+        return render_chart(report, kind).encode()
     return bytes(getattr(import_module(f"tokenreport.render.{kind}"), f"render_{kind}")(report))
 
 

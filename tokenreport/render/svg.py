@@ -24,15 +24,14 @@ class Layer(NamedTuple):
     outline: str
 
 
-def render_charts(report: Report) -> dict[str, str]:
-    """Standalone charts, by file name."""
+def render_chart(report: Report, name: str) -> str:
+    """A standalone chart: `bar.svg` or `area.svg`."""
     style = Markup(asset("css/palette.css").replace("--c:", "fill:") + asset("css/standalone-chart.css"))
-    regions = sorted((part._replace(value=part.tokens) for part in Summary(report).regions), key=lambda x: -x.value)
+    if name == "bar.svg":
+        regions = sorted((part._replace(value=part.tokens) for part in Summary(report).regions), key=lambda x: -x.value)
+        return bar_chart("Tokens by region", regions, short_count, style)
     series = [(key, BUCKET_NAMES[key]) for key in ("cache_read", "cache_write", "fresh")]
-    return {
-        "bar.svg": bar_chart("Tokens by region", regions, short_count, style),
-        "area.svg": _area_chart("Input tokens per request", report, series, lambda x: bucket_tokens(x)[2::-1], style),
-    }
+    return _area_chart("Input tokens per request", report, series, lambda x: bucket_tokens(x)[2::-1], style)
 
 
 def bar_chart(title: str, parts: list[Part], amount: Callable[[float], str], style: str = "") -> Markup:

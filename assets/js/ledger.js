@@ -124,10 +124,16 @@ export function walkWeighted(stream, weights, visit) {
   }
 }
 
+/** @returns {RequestSums} */
+export function noRequestSums() {
+  const [usd, tokens, input] = [0, 1, 2].map(() => new Float64Array(requests.length));
+  return { usd, tokens, input };
+}
+
 /** What these shares of the entries cost in each request.
  * @param {ArrayLike<number>} weights @param {Steps} stepsOf @returns {RequestSums} */
 export function sumByRequest(weights, stepsOf) {
-  const [usd, tokens, input] = [0, 1, 2].map(() => new Float64Array(requests.length));
+  const { usd, tokens, input } = noRequestSums();
   for (const stream of streams.values()) {
     walkWeighted(stream, weights, (index, below) => {
       const steps = stepsOf(index);

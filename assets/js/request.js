@@ -4,7 +4,7 @@ import { blockLink, button, byId, html, redraw, strip, svg } from "./dom.js";
 import { dollars, grouped, moment, plural, shortCount } from "./format.js";
 import { contextsAt } from "./ledger.js";
 import { setState } from "./state.js";
-import { eventNames } from "./timeline-chart.js";
+import { eventNames, STACKED_BUCKETS } from "./timeline-chart.js";
 
 const CHANGES_SHOWN = 4;
 const THINNEST_PART = 1 / 1500;
@@ -102,13 +102,11 @@ function contextStrips(view, request, context) {
 /** @param {RequestRow} request */
 function billedList(request) {
   const tokens = bucketTokens(request);
-  const items = [2, 1, 0, 3, 4]
-    .filter((at) => tokens[at] || request.costs[at])
-    .map((at) => {
-      const figures = [tokens[at] && grouped(tokens[at]), request.costs.length && dollars(request.costs[at])];
-      const name = html("span", { class: `swatched c-${bucketKeys[at]}` }, names.buckets[bucketKeys[at]]);
-      return html("li", {}, name, html("span", {}, figures.filter(Boolean).join(" · ")));
-    });
+  const items = STACKED_BUCKETS.filter((at) => tokens[at] || request.costs[at]).map((at) => {
+    const figures = [tokens[at] && grouped(tokens[at]), request.costs.length && dollars(request.costs[at])];
+    const name = html("span", { class: `swatched c-${bucketKeys[at]}` }, names.buckets[bucketKeys[at]]);
+    return html("li", {}, name, html("span", {}, figures.filter(Boolean).join(" · ")));
+  });
   return html(
     "div",
     {},

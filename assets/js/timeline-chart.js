@@ -18,7 +18,7 @@ const COST = { top: 248, height: 90, ticks: 3 };
 const LANE_HEIGHT = 15;
 const MOST_LANES = 16;
 const WIDEST_COLUMN = 64;
-const STACKED_BUCKETS = [2, 1, 0, 3, 4];
+export const STACKED_BUCKETS = [2, 1, 0, 3, 4];
 
 /** @type {Record<RequestEvent, [string, string]>} Each event's name and its shape around the origin. */
 const EVENTS = {

@@ -1,6 +1,6 @@
 // State -> the sums that every view draws: which requests count, and which part of their cost is lit.
 import { agentKey, entries, names, report, requests, rowValue } from "./data.js";
-import { billedSteps, sumByEntry, sumByRequest } from "./ledger.js";
+import { billedSteps, noRequestSums, sumByEntry, sumByRequest } from "./ledger.js";
 import { isUnderZoom } from "./tree.js";
 
 /** @type {{key: string, sums: EntrySums} | null} */
@@ -135,10 +135,4 @@ function litRequests(view, chosen) {
   }
   const byEntry = sumByEntry((index) => (chosen.has(index) && view.includes(index) ? billedSteps(index) : null));
   return { entries: byEntry, requests: byRequest, total: d3.fsum(byRequest[view.state.metric]) };
-}
-
-/** @returns {RequestSums} */
-function noRequestSums() {
-  const [usd, tokens, input] = [0, 1, 2].map(() => new Float64Array(requests.length));
-  return { usd, tokens, input };
 }

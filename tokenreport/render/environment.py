@@ -60,5 +60,6 @@ def _environment() -> Environment:
         "change_tables": changes.change_tables,
         "frequency": evidence.frequency,
         "places": evidence.places,
+        "more_places": evidence.more_places,
     }
     return environment

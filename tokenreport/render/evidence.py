@@ -16,10 +16,14 @@ def places(report: Report, finding: Finding) -> list[tuple[int, str]]:
     return found
 
 
+def more_places(finding: Finding) -> str:
+    more = len(finding.requests) - _PLACES_SHOWN
+    return f" and {more:,} more" * (more > 0)
+
+
 def evidence(report: Report, finding: Finding) -> str:
     listed = ", ".join(f"{index + 1}" + f" ({where})" * bool(where) for index, where in places(report, finding))
-    more = len(finding.requests) - _PLACES_SHOWN
-    where = f"Request{'s' * (len(finding.requests) > 1)} {listed}" + f" and {more:,} more" * (more > 0)
+    where = f"Request{'s' * (len(finding.requests) > 1)} {listed}{more_places(finding)}"
     return f"{frequency(finding)}{': ' * bool(finding.evidence)}{finding.evidence}. {where}."
 
 

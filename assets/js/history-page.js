@@ -12,6 +12,7 @@ const data = historyData(
   JSON.parse(embeddedText("report-data")),
   JSON.parse(embeddedText("page-names")),
   JSON.parse(embeddedText("history-facts")),
+  JSON.parse(embeddedText("history-labels")),
 );
 const container = byId("screen");
 const historyElements = [...container.children];

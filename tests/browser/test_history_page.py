@@ -1,6 +1,7 @@
 """The page of many sessions: its filters, and the sessions that open inside it."""
 
 import json
+from collections import Counter
 
 import pytest
 from browser.checks import (
@@ -20,6 +21,7 @@ from pytest import approx
 from support import analyse
 
 from tokenreport.render import fitting
+from tokenreport.render.page import labels
 from tokenreport.support.figures import dollars
 
 
@@ -30,8 +32,8 @@ def day_at(page, number):
 def assert_every_view_sums(page, sessions):
     tables = [value(page, f"#{noun}-table tfoot [data-name=usd]") for noun in ("session", "agent", "day")]
     shares = [total(page, each) for each in ("#by-region li", "#by-bucket li")]
-    labels = value(page, "#label-table tfoot [data-name=value]")
-    assert [value(page, "#selected"), *tables, *shares, labels] == approx([sum(row.cost_usd for row in sessions)] * 7)
+    by_label = value(page, "#label-table tfoot [data-name=value]")
+    assert [value(page, "#selected"), *tables, *shares, by_label] == approx([sum(row.cost_usd for row in sessions)] * 7)
     avoidable = sum(row.recoverable_cost_usd for row in sessions)
     assert value(page, "#session-table tfoot [data-name=saving]") == approx(avoidable)
 
@@ -62,6 +64,23 @@ def test_days_projects_and_models_filter_everything_else(open_page, history):
     for _ in range(3):
         page.keyboard.press("Escape")
     assert_every_view_sums(page, history.sessions)
+
+
+@pytest.mark.parametrize("room", [800_000, 1500])
+def test_a_label_shows_its_whole_cost_or_is_left_unnamed(open_page, history, monkeypatch, room):
+    monkeypatch.setattr(fitting, "_MOST_LABELLED_ENTRIES", 20)
+    monkeypatch.setattr(labels, "_MOST_BYTES", room)
+    page = open_page(history, "days=2026-06-03..2026-06-12")
+    assert_every_view_sums(page, history.sessions[2:12])
+    costs = Counter()
+    for entry in history.rebilling_entries:
+        if 2 <= history.requests[entry.request].session < 12:
+            costs[entry.lasting_label] += entry.cost_usd
+    rows = page.locator("#label-table tbody tr").all_inner_texts()
+    shown = {name: cost for name, cost, _ in (row.split("\t") for row in rows)}
+    assert (shown.pop("Smaller blocks", None) is None) == (room > 1500)
+    assert len(shown) > 2 and shown == {name: dollars(costs[name]) for name in shown}
+    assert costs.most_common(1)[0][0] in shown
 
 
 def test_the_chart_stacks_and_follows_keys(open_page, history):

@@ -57,11 +57,32 @@ def test_past_the_limit_the_cheapest_sessions_share_a_row(folder, tmp_path, monk
     assert figures(reopened(whole, tmp_path)).expected == figures(whole)
 
 
-def test_the_costliest_labels_stay_exact(folder, monkeypatch):
+def test_the_costliest_labels_stay_exact_for_sessions_that_are_left_out(folder, monkeypatch):
     monkeypatch.setattr(fitting, "_MOST_LABELLED_ENTRIES", 40)
+    monkeypatch.setattr(fitting, "MOST_DATA_BYTES", 1000)
     entries, costliest = fitted(folder).report.rebilling_entries, analyse(folder).breakdowns["label"][0]
     assert any(entry.label == "Smaller blocks" for entry in entries)
     assert sum(entry.cost_usd for entry in entries if entry.label == costliest.name) == approx(costliest.cost_usd)
+
+
+def test_a_page_with_every_session_sums_its_entries_by_region_and_loses_nothing(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "_MOST_LABELLED_ENTRIES", 40)
+    summary, whole = fitted(folder).report, analyse(folder)
+    merged = [entry.region for entry in summary.rebilling_entries if entry.label == "Smaller blocks"]
+    assert 0 < len(merged) == len(set(merged))
+    assert reopened(whole, tmp_path) == whole
+
+
+def test_one_merged_session_names_no_label_in_part(folder, monkeypatch):
+    monkeypatch.setattr(fitting, "_MOST_LABELLED_ENTRIES", 10)
+    monkeypatch.setattr(fitting, "MOST_DATA_BYTES", 1000)
+    monkeypatch.setattr(fitting, "_MERGED_REQUEST_ROWS", 8)
+    exact = {share.name: share.cost_usd for share in analyse(folder / "1.jsonl").breakdowns["label"]}
+    entries = fitted(folder / "1.jsonl").report.rebilling_entries
+    named = {entry.label for entry in entries} - {"Smaller blocks"}
+    assert len(named) > 1
+    for label in named:
+        assert sum(entry.cost_usd for entry in entries if entry.label == label) == approx(exact[label])
 
 
 @pytest.mark.parametrize(("room", "codes"), [(25_000, []), (1000, ["merged_requests"])])

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable
 from itertools import accumulate, takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
@@ -13,6 +14,8 @@ from tokenreport.history.profile import Prerender, Profile, pack_rollup
 from tokenreport.history.profiles import History
 from tokenreport.history.rollup import merged_entry, roll_up
 from tokenreport.pipeline import finish
+from tokenreport.render.page.labels import OTHER_LABELS, label_charges
+from tokenreport.render.wording.findings_evidence import CASES_SHOWN
 from tokenreport.render.wording.warnings import warning_message
 from tokenreport.report import renumber
 from tokenreport.report.packing import pack
@@ -28,7 +31,6 @@ MOST_DATA_BYTES = 19_300_000  # with the markup and scripts, the page stays unde
 MOST_SESSIONS = 3000
 _MOST_LABELLED_ENTRIES = 800
 _MERGED_REQUEST_ROWS = 200
-_OTHERS = "Smaller blocks"
 _ELEMENT_BYTES = 200  # around each embedded profile
 _NAMES_BYTES = 300  # for each session: its title, its key and its days, which lie beside the report
 
@@ -38,6 +40,7 @@ class FittedPage(NamedTuple):
     profiles: list[bytes]
     markups: list[bytes]
     data: bytes  # the report, as the page holds it
+    labels: bytes = b""  # a history's `LabelCharges`, likewise
 
     @property
     def days(self) -> list[str]:
@@ -52,25 +55,40 @@ def fit_to_page(history: History, prerender: Prerender) -> FittedPage:
     if history.session_count > MOST_SESSIONS:
         profiles = _with_cheapest_pooled(profiles)
         history = History(profiles, history.notes)
+    labels = page_json(label_charges(history.overview.rebilling_entries))
+    room = MOST_DATA_BYTES - len(labels) - _NAMES_BYTES * history.session_count
+    room_beside_all = room - sum(map(_embedded_size, profiles))
+    if room_beside_all > 0 and all(profile.packed for profile in profiles):
+        page = _embedding(profiles, profiles, _with_entries_by_region(history.overview), labels)
+        if len(page.data) <= room_beside_all:
+            return page
+    # A session that is left out lives on only in the summary, so there each cell keeps entries of its own.
     summary = _with_few_entries(history.overview)
+    room -= len(page_json(summary))
     dearest_first = sorted((each for each in profiles if each.packed), key=_cost, reverse=True)
-    room = MOST_DATA_BYTES - len(page_json(summary)) - _NAMES_BYTES * len(summary.sessions)
     fitting = len(list(takewhile(room.__ge__, accumulate(map(_embedded_size, dearest_first)))))
     chosen = set(map(id, dearest_first[:fitting]))
-    embedded = [profile for profile in profiles if id(profile) in chosen]
+    return _embedding([profile for profile in profiles if id(profile) in chosen], profiles, summary, labels)
+
+
+def page_json(value: object) -> bytes:
+    """JSON that cannot close its script element or open a comment."""
+    return msgspec.json.encode(value).replace(b"<", b"\\u003c")
+
+
+def _embedding(embedded: list[Profile], profiles: list[Profile], summary: Report, labels: bytes) -> FittedPage:
     places = {id(profile): place for place, profile in enumerate(embedded)}
     holders = [places.get(id(profile)) for profile in profiles for _ in profile.sessions]
     summary.sessions = [replace(row, profile=place) for row, place in zip(summary.sessions, holders, strict=True)]
     if lost := holders.count(None):
         _warn(summary, "summarised_sessions", lost)
     return FittedPage(
-        summary, [each.packed for each in embedded], [each.markup for each in embedded], page_json(summary)
+        report=summary,
+        profiles=[each.packed for each in embedded],
+        markups=[each.markup for each in embedded],
+        data=page_json(summary),
+        labels=labels,
     )
-
-
-def page_json(value: object) -> bytes:
-    """JSON that cannot close its script element or open a comment."""
-    return msgspec.json.encode(value).replace(b"<", b"\\u003c")
 
 
 def _fit_session(history: History) -> FittedPage:
@@ -101,21 +119,34 @@ def _with_few_entries(rollup: Report) -> Report:
     named = set(
         ranked[: len(list(takewhile(_MOST_LABELLED_ENTRIES.__ge__, accumulate(map(uses.__getitem__, ranked)))))]
     )
-    shown = {case.entry for finding in rollup.findings for case in finding.cases[:3]}
-    return _merge_entries(rollup, lambda entry: entry.id if entry.label in named or entry.id in shown else entry.region)
+    shown = _shown_entries(rollup)
+    if len(rollup.sessions) == 1:  # its scripts sum these entries by label, so none may be named in part
+        named.update(entries[id].label for id in shown)
+    kept = shown.union(entry.id for entry in entries if entry.label in named)
+    return _merge_entries(rollup, kept, attrgetter("request", "region"))
 
 
-def _merge_entries(rollup: Report, key: Callable[[Entry], Hashable]) -> Report:
-    entries: list[Entry] = []
-    new_ids: dict[int | None, int] = {}
-    for (cell, _), rows in grouped(rollup.rebilling_entries, lambda entry: (entry.request, key(entry))).items():
-        if len(rows) == 1:
-            new_ids[rows[0].id] = len(entries)
-            entries.append(replace(rows[0], id=len(entries)))
-        else:
-            entries.append(replace(merged_entry(rows, id=len(entries), label=_OTHERS, request=cell), source=_OTHERS))
+def _with_entries_by_region(rollup: Report) -> Report:
+    """For a page that holds every entry in its profiles. Those that findings show stay as they are."""
+    if len(rollup.rebilling_entries) <= _MOST_LABELLED_ENTRIES:
+        return replace(rollup)
+    return _merge_entries(rollup, _shown_entries(rollup), attrgetter("region"))
+
+
+def _shown_entries(rollup: Report) -> set[int]:
+    cases = (case for finding in rollup.findings for case in finding.cases[:CASES_SHOWN])
+    return {case.entry for case in cases if case.entry is not None}
+
+
+def _merge_entries(rollup: Report, kept: set[int], key: Callable[[Entry], Hashable]) -> Report:
+    """`kept` are the ids of those that stay as they are."""
+    new_ids: dict[int | None, int] = {old: new for new, old in enumerate(sorted(kept))}
+    entries = [replace(rollup.rebilling_entries[old], id=new_ids[old]) for old in sorted(kept)]
+    for rows in grouped([entry for entry in rollup.rebilling_entries if entry.id not in kept], key).values():
+        merged = merged_entry(rows, id=len(entries), label=OTHER_LABELS, request=rows[0].request)
+        entries.append(replace(merged, source=OTHER_LABELS))
     findings = [
-        replace(finding, cases=[replace(case, entry=new_ids.get(case.entry)) for case in finding.cases[:3]])
+        replace(finding, cases=[replace(case, entry=new_ids.get(case.entry)) for case in finding.cases[:CASES_SHOWN]])
         for finding in rollup.findings
     ]
     return replace(rollup, rebilling_entries=entries, findings=findings)

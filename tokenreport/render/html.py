@@ -29,6 +29,7 @@ def render_html(history: History) -> bytes:
         page = HistoryPage(fitted.report, days)
         context = page.context | {"screen": HISTORY_SCREEN, "bundle": bundle("history-page.js")}
         data += _json_element("history-facts", page_json({"days": days, "sessions": page.names}))
+        data += _json_element("history-labels", fitted.labels)
         data += _packed_elements("markup", fitted.markups)
     else:
         # A session that is too large for `report-data` is still shown whole, from its packed profile.

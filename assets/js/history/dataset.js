@@ -6,8 +6,9 @@ import { readDay } from "./days.js";
 /** @type {Dimension[]} */
 export const DIMENSIONS = ["project", "model", "agent"];
 
-/** @param {Schema.Report} report @param {Names} names @param {HistoryFacts} facts @returns {HistoryData} */
-export function historyData(report, names, facts) {
+/** @param {Schema.Report} report @param {Names} names @param {HistoryFacts} facts @param {LabelCharges[]} labels
+ * @returns {HistoryData} */
+export function historyData(report, names, facts, labels) {
   const sessions = report.sessions.map((row, index) => {
     const known = facts.sessions[index];
     const searchText = [known.title, known.project, known.agent, row.name, row.id, row.branch, row.task].join("\n");
@@ -27,6 +28,16 @@ export function historyData(report, names, facts) {
       spent: tally([{ ...row, count: row.requests }]),
     }));
   for (const { cell, title } of prompts) cell.session.searchText += `\n${title.toLowerCase()}`;
+  const regionOf = /** @type {Region[]} */ (Object.keys(names.regions));
+  const charges = labels.flatMap(([label, places, regions, tokens, costs]) =>
+    places.map((place, at) => ({
+      label,
+      cell: cells[place],
+      region: regionOf[regions[at]],
+      tokens: tokens[at],
+      usd: costs[at] ?? 0,
+    })),
+  );
 
   const metric = ownMetric(report);
   const [first, last] = d3.extent(cells, (cell) => cell.day ?? undefined);
@@ -44,6 +55,7 @@ export function historyData(report, names, facts) {
     sessions,
     cells,
     prompts,
+    charges,
     findings: findingsOf(report),
     days: first === undefined ? null : { first, last },
     values: { project: ranked("project"), model: ranked("model"), agent: ranked("agent") },

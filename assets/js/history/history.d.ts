@@ -9,6 +9,9 @@ interface HistoryFacts {
   sessions: { key: string; title: string; project: string; agent: string }[];
 }
 
+/** A label, and by column the cell, region, tokens and cost of each of its charges. */
+type LabelCharges = [string, number[], number[], number[], (number | null)[]];
+
 interface HistorySession extends Readonly<HistoryFacts["sessions"][number]> {
   index: number;
   row: Schema.SessionRow;
@@ -33,6 +36,13 @@ interface HistoryPrompt {
   spent: Tally;
 }
 
+/** What one cell paid for the blocks of one label. */
+interface LabelCharge extends Record<Metric, number> {
+  label: string;
+  cell: Cell;
+  region: Region;
+}
+
 interface HistoryData {
   report: Schema.Report;
   names: Names;
@@ -40,6 +50,7 @@ interface HistoryData {
   sessions: HistorySession[];
   cells: Cell[];
   prompts: HistoryPrompt[];
+  charges: LabelCharge[];
   findings: Finding[];
   /** From the first day to the last. */
   days: Span | null;
@@ -61,6 +72,7 @@ interface HistoryView {
   /** Those that pass all but one, for the view in which that one is chosen. */
   apartFrom(filter: Dimension | "days"): Cell[];
   prompts: HistoryPrompt[];
+  charges: LabelCharge[];
   /** By cell, what the chosen finding claims, or for an observation the cells in which it was seen. */
   lit: Map<Cell, number> | null;
 }

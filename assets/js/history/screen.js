@@ -10,14 +10,7 @@ import { canOpen, DIMENSIONS } from "./dataset.js";
 import { daysName } from "./days.js";
 import { drawLeads } from "./leads.js";
 import { NOTHING_SELECTED, readState, writeState } from "./state.js";
-import {
-  dayTableView,
-  dimensionTableView,
-  entriesIn,
-  labelTableView,
-  promptTableView,
-  sessionTableView,
-} from "./tables.js";
+import { dayTableView, dimensionTableView, labelTableView, promptTableView, sessionTableView } from "./tables.js";
 import { trendView } from "./trend.js";
 import { historyView, savingsIn } from "./view.js";
 
@@ -55,8 +48,8 @@ export function historyScreen(data, open) {
       names: data.names,
       metric,
       scope,
-      entries: entriesIn(view),
-      amountOf: (entry) => rowValue(entry, metric),
+      entries: view.charges,
+      amountOf: (charge) => charge[metric],
       requests: view.included,
     });
     const savings = savingsIn(view);

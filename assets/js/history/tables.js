@@ -1,5 +1,5 @@
 // The history's tables. Each sums the cells that the filters leave in.
-import { rowValue, tally } from "../shared/amounts.js";
+import { tally } from "../shared/amounts.js";
 import { button, byId, classes, html } from "../shared/dom.js";
 import { facts, figure, NOTHING, percent } from "../shared/format.js";
 import { spentColumns, summedColumn, tableView } from "../shared/table.js";
@@ -190,11 +190,11 @@ export function labelTableView(store) {
   return (view) => {
     const { metric, whole } = measureOf(view);
     const rows = d3
-      .groups(entriesIn(view), (entry) => entry.label)
-      .map(([label, entries]) => ({
+      .groups(view.charges, (charge) => charge.label)
+      .map(([label, charges]) => ({
         label,
-        region: d3.greatest(entries, (entry) => rowValue(entry, metric))?.region,
-        value: d3.fsum(entries, (entry) => rowValue(entry, metric)),
+        region: d3.greatest(charges, (charge) => charge[metric])?.region,
+        value: d3.fsum(charges, (charge) => charge[metric]),
       }))
       .filter(({ value }) => value > NOTHING);
     /** @param {typeof rows[number]} row */
@@ -219,7 +219,3 @@ export function labelTableView(store) {
     });
   };
 }
-
-/** @param {HistoryView} view */
-export const entriesIn = ({ data, includes }) =>
-  data.report.rebilling_entries.filter((entry) => includes(data.cells[entry.request]));

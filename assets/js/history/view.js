@@ -24,7 +24,16 @@ export function historyView(data, state) {
   // A search that finds prompts means those; one that finds only sessions means all of theirs.
   const found = prompts.filter(({ title }) => title.toLowerCase().includes(query));
   const lit = state.finding === null ? null : litCells(data, data.findings[state.finding], state.metric);
-  return { data, state, included: [...included], includes, apartFrom, prompts: found.length ? found : prompts, lit };
+  return {
+    data,
+    state,
+    included: [...included],
+    includes,
+    apartFrom,
+    prompts: found.length ? found : prompts,
+    charges: data.charges.filter(({ cell }) => includes(cell)),
+    lit,
+  };
 }
 
 /** @param {HistoryData} data @param {Finding} finding @param {Metric} metric */

@@ -3,12 +3,13 @@ import { byId, html, redraw, strip, svg } from "./dom.js";
 import { figure, NOTHING, percent } from "./format.js";
 
 /**
+ * @template {{region: Region}} Part
  * @param {object} selection
  * @param {Names} selection.names
  * @param {Metric} selection.metric
  * @param {string} selection.scope The selection in words.
- * @param {Entry[]} selection.entries
- * @param {(entry: Entry) => number} selection.amountOf
+ * @param {Part[]} selection.entries
+ * @param {(entry: Part) => number} selection.amountOf
  * @param {{billed: Billed}[]} selection.requests
  */
 export function drawWhereItWent({ names, metric, scope, entries, amountOf, requests }) {

@@ -85,7 +85,7 @@ def render_html_report(report: Report) -> str:
     # Splitting a history uses up its rows.
     parts = profiles_of(copy_of(report) if report.profiles else report)
     history = History([Profile.of(part, Origin()) for part in parts], Notes.of(report))
-    return render_html(history).decode()
+    return b"".join(render_html(history)).decode()
 
 
 def assert_budget(

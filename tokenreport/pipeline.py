@@ -58,7 +58,7 @@ def finish(report: Report, detail: Detail) -> Report:
     for number, session in enumerate(report.sessions, 1):
         session.name = session.name or f"session {number}"
     report.findings = merge_findings(report.findings, [request.session for request in report.requests])
-    report.setup = merge_setup([report.setup])
+    report.setup = merge_setup(report.setup)
     report.warnings = merge_warnings(report.warnings)
     report.findings = rank_findings(report)
     report.region_summaries.sort(key=lambda row: (row.cost_usd or 0, row.input_tokens), reverse=True)

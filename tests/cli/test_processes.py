@@ -19,7 +19,7 @@ from support import DEMO, analyse, as_json, command_environment
 from tokenreport.support import processes
 from tokenreport.support.background import Helper, helpers_allowed
 from tokenreport.support.errors import InputError
-from tokenreport.support.processes import map_on_all_cores
+from tokenreport.support.pool import map_on_all_cores
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, /proc and /dev/full")
 
@@ -108,13 +108,13 @@ class TestPool:
         numbers, pids, payloads = zip(*map_on_all_cores(work, range(12)), strict=True)
         assert (numbers, [len(each) // 200_000 for each in payloads]) == (tuple(range(12)), list(range(12)))
         assert len(set(pids) - {os.getpid()}) == 2
-        assert all(map(has_ended, pids))
+        wait_until(lambda: all(map(has_ended, pids)))
 
     def test_a_result_does_not_wait_for_later_ones(self):
         results = map_on_all_cores(lambda seconds: time.sleep(seconds) or os.getpid(), [0, 600, 600])
         worker = next(results)
         results.close()
-        assert has_ended(worker)
+        wait_until(lambda: has_ended(worker))
 
     def test_an_exception_is_raised_as_itself_in_its_place(self):
         results = map_on_all_cores(lambda number: 6 // number, [3, 2, 0, 1])

@@ -47,7 +47,7 @@ def test_no_block_is_counted_twice():
     report = analyse(session.prompt().chat(3))
     standing = [each for each in report.rebilling_entries if each.region in ("system", "injected")]
     assert sum(row.cost_usd for row in report.setup) == approx(sum(each.cost_usd for each in standing))
-    assert merge_setup([report.setup]) == report.setup
+    assert merge_setup(report.setup) == report.setup
 
 
 def test_only_unused_and_optional_things_are_turned_off():

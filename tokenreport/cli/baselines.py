@@ -24,7 +24,7 @@ class Baselines:
         self._paths: list[Path] = arguments.baselines
         self._loader, self._selection, self._named = loader, selection, named
         self._history: History | None = None
-        self.files: list[Path] = []
+        self.files: list[str] = []
         if self._paths and PREVIOUS not in self._paths:
             inputs = loader.read(jobs_for(self._paths))
             self._history, self.files = loader.choose(inputs, Selection()), inputs.files

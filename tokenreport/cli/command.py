@@ -15,7 +15,8 @@ from tokenreport.cli.budget import budget_of, check_budget
 from tokenreport.cli.filters import period_before, selection_of
 from tokenreport.cli.messages import say
 from tokenreport.cli.sources import Sources
-from tokenreport.cli.workers import run_on_all_cores
+from tokenreport.cli.warm_up import reads_one_session
+from tokenreport.cli.workers import run_ahead, run_on_all_cores
 from tokenreport.cli.writing import refuse_to_overwrite, write_files, write_standard_output
 from tokenreport.history.load import Inputs, Loader
 from tokenreport.history.profiles import History
@@ -30,6 +31,8 @@ from tokenreport.support.figures import plural
 
 _MOST_WARNINGS = 4
 _SERIOUS = ("unreadable_file", "missing_subagent", "missing_history", "unpriced_model", "unpriced_usage")
+
+_never_freed: list[object] = []  # the process ends sooner than a history can be taken apart
 
 
 class Command:
@@ -61,11 +64,12 @@ class Command:
 
             return watch(self._sources.watched, {path.resolve() for path in self._outputs}, arguments, self._update)
         try:
-            history, _ = self._update()
+            history, inputs = self._update()
         except NotATranscriptError:
             if arguments.hook:  # a session that ended before its first request
                 return 0
             raise
+        _never_freed[:] = history, inputs
         status, reason = check_budget(history.overview, arguments.fail_over) if arguments.fail_over else (0, "")
         if reason:
             say(reason)
@@ -89,9 +93,18 @@ class Command:
             detail=detail,
             cost_threshold=DEFAULT_COST_THRESHOLD if arguments.cost_threshold is None else arguments.cost_threshold,
         )
-        if for_page:
+        if not for_page:
+            return Loader(options, run_on_all_cores, caches=not arguments.no_cache, run_ahead=run_ahead)
+        if reads_one_session(arguments):
             outputs.load_page_code()
-        return Loader(options, run_on_all_cores, outputs.prerender if for_page else None, caches=not arguments.no_cache)
+        return Loader(
+            options,
+            run_on_all_cores,
+            outputs.prerender,
+            caches=not arguments.no_cache,
+            run_ahead=run_ahead,
+            meanwhile=outputs.prepare_history_page,
+        )
 
     def _update(self) -> tuple[History, Inputs]:
         arguments, selection = self._arguments, self._selection

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
-from tokenreport.cli.writing import write_standard_output
+from tokenreport.cli.writing import Contents, write_standard_output
 from tokenreport.history.profiles import History
 from tokenreport.report.schema.report import Report
 from tokenreport.support.errors import InputError
 
 # Each renderer is imported only when it is asked for.
-Renderer = Callable[[History], bytes]
+Renderer = Callable[[History], Contents]
 
 
 def planned_outputs(arguments: Namespace) -> dict[Path, Renderer]:
@@ -37,7 +37,7 @@ def planned_outputs(arguments: Namespace) -> dict[Path, Renderer]:
     return planned
 
 
-def printed_data(arguments: Namespace) -> Renderer | None:
+def printed_data(arguments: Namespace) -> Callable[[History], bytes] | None:
     """What goes to standard output in place of the summary."""
     if arguments.json:
         return _json
@@ -60,11 +60,17 @@ def print_summary(history: History, arguments: Namespace) -> None:
 
 
 def load_page_code() -> None:
-    """Ahead of need: the helper is still loading the tokenizer then, and workers that are forked later share it."""
+    """Ahead of need: the helper is still loading the tokenizer then."""
     import_module("tokenreport.render.html")
 
 
-def page(history: History) -> bytes:
+def prepare_history_page() -> None:
+    from tokenreport.render.html import prepare_history_page
+
+    prepare_history_page()
+
+
+def page(history: History) -> Contents:
     from tokenreport.render.html import render_html
 
     return render_html(history)

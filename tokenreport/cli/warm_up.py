@@ -27,7 +27,7 @@ def helpers_for(arguments: Namespace) -> Iterator[None]:
     with helpers_allowed():
         # For a history too: after its first run there is often just one new session to read.
         tokenizer.warm_up(_likely_tokenizer(arguments))
-        if _reads_one_session(arguments):
+        if reads_one_session(arguments):
             from tokenreport.charge.pricing import list_prices
 
             list_prices.warm_up()
@@ -38,7 +38,7 @@ def _reads_one_page(arguments: Namespace) -> bool:
     return [path.suffix for path in arguments.inputs] == [".html"]
 
 
-def _reads_one_session(arguments: Namespace) -> bool:
+def reads_one_session(arguments: Namespace) -> bool:
     if len(arguments.inputs) == 1:
         return not os.path.isdir(arguments.inputs[0])  # noqa: PTH112 (Path.is_dir raises for a long name)
     return bool(arguments.demo or arguments.latest or arguments.hook)

@@ -17,6 +17,7 @@ from tokenreport.read.companions import list_files
 from tokenreport.report.schema.report import Report
 from tokenreport.support.errors import InputError, NotATranscriptError
 from tokenreport.support.figures import percent, short_count
+from tokenreport.support.processes import stop_children
 
 _INTERVAL = 0.5
 
@@ -64,6 +65,7 @@ class _Watcher:
             self.status, over_budget = check_budget(history.overview, self._arguments.fail_over)
             context = _context_alert(history.overview, self._arguments)
             self._alert({f"budget {self.status}": over_budget, "context": context})
+        stop_children()
         gc.unfreeze()  # a run over many files freezes what it made, and the next update replaces all that
         gc.collect()
 
@@ -87,7 +89,8 @@ class _Watcher:
 
 def _files_of(inputs: Inputs) -> list[Path]:
     """With any that have appeared since: subagents write beside a session while its own file is still."""
-    return inputs.files + [file for each in inputs.listings for file in list_files(Path(each.folder), each.pattern)]
+    listed = [file for each in inputs.listings for file in list_files(Path(each.folder), each.pattern)]
+    return [*map(Path, inputs.files), *listed]
 
 
 def _ends_inside_a_line(path: Path) -> bool:

@@ -6,12 +6,20 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 
 from tokenreport.cli.messages import write_error_stream
-from tokenreport.support.processes import Item, Result, map_on_all_cores
+from tokenreport.size import tokenizer
+from tokenreport.support.pool import Item, Result, map_on_all_cores
 
 _SECONDS_BETWEEN_UPDATES = 0.1
+_FEW = 4  # with more items, a worker that counts its own tokens keeps its core busier
 
 
 def run_on_all_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    return run_ahead(function, items) if len(items) > 1 else map(function, items)
+
+
+def run_ahead(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Even a lone item goes to a worker, so that the caller can do something else until it wants the results."""
+
     def run_and_tidy(item: Item) -> Result:
         """The command runs with the collector off. Freezing the survivors keeps each collection to one file."""
         result = function(item)
@@ -19,9 +27,8 @@ def run_on_all_cores(function: Callable[[Item], Result], items: Sequence[Item]) 
         gc.freeze()
         return result
 
-    if len(items) < 2:
-        return map(function, items)
-    results = map_on_all_cores(run_and_tidy, items)
+    is_few = len(items) <= _FEW
+    results = map_on_all_cores(function if is_few else run_and_tidy, items, tokenizer.helpers() if is_few else ())
     return _with_progress(results, len(items)) if sys.stderr.isatty() else results
 
 

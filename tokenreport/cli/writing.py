@@ -12,10 +12,13 @@ from pathlib import Path
 from tokenreport.support.errors import InputError
 
 _STANDARD_INPUT, _STANDARD_OUTPUT, _STANDARD_ERROR = 0, 1, 2
+_BUFFER_BYTES = 1 << 20
 _TERMINATING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
+Contents = bytes | Iterator[bytes]
 
-def refuse_to_overwrite(outputs: Iterable[Path], inputs: list[Path]) -> None:
+
+def refuse_to_overwrite(outputs: Iterable[Path], inputs: Iterable[Path | str]) -> None:
     existing = {}
     for path in outputs:
         with _writing(path):
@@ -24,16 +27,16 @@ def refuse_to_overwrite(outputs: Iterable[Path], inputs: list[Path]) -> None:
             existing[status.st_dev, status.st_ino] = path
     for source in inputs if existing else ():
         # Standard input may be redirected from the very file.
-        identity = _identity(_STANDARD_INPUT if source == Path("-") else source)
+        identity = _identity(_STANDARD_INPUT if str(source) == "-" else source)
         if identity in existing:
             clash = existing[identity]
             raise InputError(f"{clash}: this is an input, and tokenreport never changes those. Choose another name.")
 
 
-def write_files(contents: Iterable[tuple[Path, bytes]]) -> None:
+def write_files(contents: Iterable[tuple[Path, Contents]]) -> None:
     """Everything is staged first, so that a failure leaves every earlier file as it was."""
     staged: dict[Path, Path] = {}
-    streamed: list[tuple[Path, bytes]] = []
+    streamed: list[tuple[Path, Iterable[bytes]]] = []
 
     def remove_staged() -> None:
         for temporary in staged.values():
@@ -41,7 +44,8 @@ def write_files(contents: Iterable[tuple[Path, bytes]]) -> None:
                 temporary.unlink()
 
     with _tidied_by(remove_staged):
-        for number, (path, data) in enumerate(contents):
+        for number, (path, content) in enumerate(contents):
+            data: Iterable[bytes] = [content] if isinstance(content, bytes) else content
             with _writing(path):
                 status = _status(path)
                 if status and stat.S_ISDIR(status.st_mode):
@@ -76,19 +80,19 @@ def write_standard_output(data: str | bytes) -> None:
         raise InputError(f"standard output cannot be written ({cause}). Send it elsewhere, or use -o.") from error
 
 
-def _stage(temporary: Path, data: bytes, replaced: os.stat_result | None) -> None:
+def _stage(temporary: Path, data: Iterable[bytes], replaced: os.stat_result | None) -> None:
     temporary.parent.mkdir(parents=True, exist_ok=True)
-    with temporary.open("wb") as file:
+    with temporary.open("wb", buffering=_BUFFER_BYTES) as file:
         if replaced:  # before the data, so that a private report is never open to others
             temporary.chmod(stat.S_IMODE(replaced.st_mode))
-        file.write(data)
+        file.writelines(data)
 
 
-def _write_in_place(path: Path, data: bytes) -> None:
+def _write_in_place(path: Path, data: Iterable[bytes]) -> None:
     """A device, a FIFO or one of the command's own streams is written to. Replacing it would destroy it."""
     stream = _own_stream(path)
     with os.fdopen(os.dup(stream), "wb") if stream else path.open("wb") as file:
-        file.write(data)
+        file.writelines(data)
 
 
 def _own_stream(path: Path) -> int | None:
@@ -134,7 +138,7 @@ def _status(path: Path) -> os.stat_result | None:
         return None
 
 
-def _identity(file: Path | int) -> tuple[int, int] | None:
+def _identity(file: Path | str | int) -> tuple[int, int] | None:
     try:
         status = os.stat(file)  # noqa: PTH116 (it may be a descriptor)
     except (OSError, ValueError):

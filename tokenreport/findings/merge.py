@@ -1,6 +1,8 @@
 """Merge findings, checks and set-up tables by their identities, and rank them. Merging twice changes nothing."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -33,18 +35,20 @@ def merge_checks(checks: Iterable[Check]) -> list[Check]:
     return [min(group, key=lambda check: _STATUSES.index(check.status)) for group in groups.values()]
 
 
-def merge_setup(tables: Iterable[list[SetupRow]]) -> list[SetupRow]:
-    """Oldest first. Rows of one table share a name where names are withheld, and then stand in one context."""
-    folded = [
-        _merged_row(rows, tokens=sum(row.tokens for row in rows), sessions=max(row.sessions for row in rows))
-        for table in tables
-        for rows in _same_things(table)
-    ]
-    merged = [
-        _merged_row(rows, tokens=rows[-1].tokens, sessions=sum(row.sessions for row in rows))
-        for rows in _same_things(folded)
-    ]
-    return sorted(merged, key=lambda row: (row.cost_usd or 0, row.input_tokens), reverse=True)
+def merge_setup(rows: list[SetupRow]) -> list[SetupRow]:
+    """Rows of one table share a name where names are withheld, and then stand in one context."""
+    return _costliest_first(
+        _merged_row(same, tokens=sum(row.tokens for row in same), sessions=max(row.sessions for row in same))
+        for same in _same_things(rows)
+    )
+
+
+def join_setup(tables: Iterable[list[SetupRow]]) -> list[SetupRow]:
+    """Tables that are each merged, the oldest first."""
+    return _costliest_first(
+        _merged_row(same, tokens=same[-1].tokens, sessions=sum([row.sessions for row in same]))
+        for same in _same_things(chain.from_iterable(tables))
+    )
 
 
 def largest_first(cases: Iterable[Case]) -> list[Case]:
@@ -94,8 +98,12 @@ def _graded(finding: Finding, totals: Totals) -> Finding:
     return replace(finding, severity="high" if share >= _HIGH else "medium" if share >= _MEDIUM else "low")
 
 
-def _same_things(rows: list[SetupRow]) -> Iterable[list[SetupRow]]:
-    return grouped(rows, lambda row: (row.kind, row.name, row.project)).values()
+def _same_things(rows: Iterable[SetupRow]) -> Iterable[list[SetupRow]]:
+    return grouped(rows, attrgetter("kind", "name", "project")).values()
+
+
+def _costliest_first(rows: Iterable[SetupRow]) -> list[SetupRow]:
+    return sorted(rows, key=lambda row: (row.cost_usd or 0, row.input_tokens), reverse=True)
 
 
 def _merged_row(rows: list[SetupRow], *, tokens: int, sessions: int) -> SetupRow:
@@ -103,15 +111,15 @@ def _merged_row(rows: list[SetupRow], *, tokens: int, sessions: int) -> SetupRow
         return rows[0]
     shares: dict[int, float] = {}
     for row in rows:
-        for block, share in zip(row.blocks, row.shares, strict=False):
+        for block, share in zip(row.blocks, row.shares, strict=False) if row.blocks else ():
             shares[block] = shares.get(block, 0) + share
     return replace(
         rows[-1],
         harnesses=sorted({harness for row in rows for harness in row.harnesses}),
         tokens=tokens,
-        input_tokens=sum(row.input_tokens for row in rows),
-        cost_usd=add_costs(row.cost_usd for row in rows),
-        uses=sum(row.uses for row in rows),
+        input_tokens=sum([row.input_tokens for row in rows]),
+        cost_usd=add_costs([row.cost_usd for row in rows]),
+        uses=sum([row.uses for row in rows]),
         sessions=sessions,
         # A file's lines move as it is edited, so only its latest sections can be pointed at.
         pieces=_merged_tools(rows) if rows[0].kind == "mcp_server" else rows[-1].pieces,

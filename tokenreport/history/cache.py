@@ -2,18 +2,18 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
 import tokenreport
 from tokenreport.charge.pricing import price_list_version
-from tokenreport.history.job import Job, Listing, Outcome
+from tokenreport.history.files import last_written
+from tokenreport.history.job import FileState, Job, Listing, Outcome
 from tokenreport.history.profile import Prerender, Profile
 from tokenreport.pipeline import Options
 from tokenreport.read.companions import list_files, look_up
@@ -26,13 +26,6 @@ _MOST_BYTES = 1 << 30
 _CLOCK_TICK = 20_000_000  # in nanoseconds; a file's time can lag the clock by this much
 _SMALLEST_WORTH_NOTING = 1 << 16  # of a file that holds no session
 
-_State = tuple[int, int, int, int] | None
-
-
-class _Stored(Struct):
-    outcome: Outcome
-    states: dict[str, _State]
-
 
 class ProfileCache:
     def __init__(self, options: Options) -> None:
@@ -42,18 +35,22 @@ class ProfileCache:
         settings = (options.detail, options.cost_threshold, prices.model, sorted(prices.overrides.items()))
         self._scope = repr((_own_version(), price_list_version(), time_zone(), os.environ.get("TZ"), settings))
 
+    def surely_new(self, jobs: list[Job]) -> list[Job]:
+        """Those whose files were written after anything was last kept. Telling costs far less than `get` does."""
+        last_kept = self._store.last_written()
+        return [job for job in jobs if last_written(job.path) > last_kept]
+
     def get(self, job: Job) -> Outcome | None:
         try:
-            stored = msgspec.msgpack.decode(self._store.get(self._key(job)) or b"", type=_Stored)
+            outcome = msgspec.msgpack.decode(self._store.get(self._key(job)) or b"", type=Outcome)
         except ValueError:
             return None
-        if any(_state(file) != state for file, state in stored.states.items()):
-            return None
-        if any(self._listing_now(each.folder, each.pattern) != each for each in stored.outcome.listings):
-            return None
-        if any(look_up(lookup) != text for lookup, text in stored.outcome.lookups):
-            return None
-        return stored.outcome
+        is_unchanged = (
+            all(_state(file) == state for file, state in outcome.states.items())
+            and all(self._listing_now(each.folder, each.pattern) == each for each in outcome.listings)
+            and all(look_up(lookup) == text for lookup, text in outcome.lookups)
+        )
+        return outcome if is_unchanged else None
 
     def remembering(self, job: Job, run: Callable[[], Outcome]) -> Outcome:
         started = time.time_ns() - _CLOCK_TICK
@@ -64,7 +61,13 @@ class ProfileCache:
         # A file that changed while it was being read may have been read in part.
         is_settled = all(state and max(state[:2]) < started for state in states.values())
         if is_settled and (outcome.profiles or job.path.stat().st_size >= _SMALLEST_WORTH_NOTING):
-            self._put(self._key(job), _Stored(outcome, states))
+            outcome.states = states
+        return self.keep(job, outcome)
+
+    def keep(self, job: Job, outcome: Outcome) -> Outcome:
+        """Under the states that its files had when they were read, since they may have changed by now."""
+        if outcome.states:
+            self._put(self._key(job), outcome)
         return outcome
 
     def profile_of(
@@ -106,10 +109,11 @@ class ProfileCache:
 
 
 def _listing(folder: str, pattern: str) -> Listing:
-    return Listing.of(Path(folder), pattern, list_files(Path(folder), pattern))
+    matches = list_files(Path(folder), pattern) if os.path.isdir(folder) else []  # noqa: PTH112 (most do not exist)
+    return Listing.of(folder, pattern, matches)
 
 
-def _state(file: str) -> _State:
+def _state(file: str) -> FileState:
     """When it was written and changed, its size and its inode."""
     try:
         status = os.stat(file)  # noqa: PTH116
@@ -122,11 +126,13 @@ def _state(file: str) -> _State:
 def _own_version() -> str:
     """An installation from a clone can change without its version number changing."""
     folders = (Path(tokenreport.__file__).parent, package_file("templates", ""))
-    files = sorted(
-        os.path.join(parent, name)  # noqa: PTH118 (this is on every run's path)
-        for folder in folders
-        for parent, _, names in os.walk(folder)
-        for name in names
-        if not name.endswith(".pyc")
-    )
-    return blake2b(repr([_state(file) for file in files]).encode()).hexdigest()
+    states = [(file, _state(file)) for folder in folders for file in _sources_in(str(folder))]
+    return blake2b(repr(sorted(states)).encode()).hexdigest()
+
+
+def _sources_in(folder: str) -> Iterator[str]:
+    for entry in list(os.scandir(folder)):
+        if not entry.is_dir():
+            yield entry.path
+        elif entry.name != "__pycache__":
+            yield from _sources_in(entry.path)

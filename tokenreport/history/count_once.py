@@ -35,7 +35,8 @@ class _Claims:
         known = [all(identities) for identities in self.identities]
         self._needs_looks = not all(known)
         self._repeated = repeated_requests(profiles, known, in_order=in_order) if self._needs_looks else {}
-        # The profile and request of each call with an identity.
+        self._contested = _in_several(self.identities)
+        # The profile and request of each call with one of those identities.
         self._taken: dict[str, tuple[tuple[int, int], ...]] = {}
         self._looks: set[Hashable] = set()
         self._looks_of_unknown: set[Hashable] = set()
@@ -80,6 +81,8 @@ class _Claims:
     def take(self, index: int, skipping: Container[int] = ()) -> list[int]:
         """Claim whichever of one profile's requests are still free, and give their indexes."""
         identities, taken = self.identities[index], self._taken
+        if not (skipping or self._needs_looks) and self._contested.isdisjoint(identities):
+            return list(range(len(identities)))
         repeated = self._repeated.get(index, ())
         free = [
             request
@@ -144,6 +147,15 @@ def _identities(profiles: list[Profile]) -> list[list[str]]:
         return [fingerprint or f"{whole} {index}" for index, fingerprint in enumerate(profile.fingerprints)]
 
     return list(map(identities_of, profiles))
+
+
+def _in_several(identities: list[list[str]]) -> set[str]:
+    seen: set[str] = set()
+    shared: set[str] = set()
+    for own in identities:
+        shared |= seen.intersection(own)
+        seen.update(own)
+    return shared
 
 
 def _sessions_in_order(profiles: list[Profile], identities: list[list[str]]) -> list[list[int]]:

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 _SESSIONS_BETWEEN_COLLECTIONS = 100
 
+FileState = tuple[int, int, int, int] | None
+
 
 class Job(Struct, frozen=True, kw_only=True):
     path: Path
@@ -45,9 +47,9 @@ class Listing(Struct, frozen=True):
     digest: str  # of the matches, since every session of a folder would hold every name in it
 
     @classmethod
-    def of(cls, folder: Path, pattern: str, matches: list[Path]) -> "Listing":
+    def of(cls, folder: str, pattern: str, matches: list[Path]) -> "Listing":
         names = os.fsencode("\0".join(map(str, matches)))
-        return cls(folder=str(folder), pattern=pattern, digest=blake2b(names, digest_size=16).hexdigest())
+        return cls(folder=folder, pattern=pattern, digest=blake2b(names, digest_size=16).hexdigest())
 
 
 class Outcome(Struct, kw_only=True):
@@ -61,6 +63,7 @@ class Outcome(Struct, kw_only=True):
     is_transcript: bool = True  # false where the error is only that it is something else
     is_waiting: bool = False
     notes: Notes | None = None  # an archive's
+    states: dict[str, FileState] = {}  # of its files as they were read, if it is in the cache
 
 
 class Analyst(Struct, frozen=True, kw_only=True):
@@ -96,7 +99,7 @@ class Analyst(Struct, frozen=True, kw_only=True):
                 gc.collect()  # the command runs with the collector off
             outcome.files += map(str, session.files)
             for (folder, pattern), matches in session.listings.items():
-                outcome.listings.append(Listing.of(folder, pattern, matches))
+                outcome.listings.append(Listing.of(str(folder), pattern, matches))
             outcome.lookups += session.lookups.items()
             make = partial(self._profile, session, path)
             # The first may be alone in its history, and then stays unpacked.

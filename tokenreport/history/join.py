@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import astuple, replace
 
-from tokenreport.findings.merge import merge_checks, merge_setup
+from tokenreport.findings.merge import join_setup, merge_checks
 from tokenreport.findings.replay import merge_what_ifs
 from tokenreport.report import renumber
 from tokenreport.report.packing import copy_of
@@ -43,7 +43,7 @@ def join(parts: list[Report]) -> Report:
         what_ifs=merge_what_ifs([row for part in parts for row in part.what_ifs]),
         warnings=[row for part in parts for row in part.warnings],
         prompts=[row for part in parts for row in part.prompts],
-        setup=merge_setup(part.setup for part in parts),
+        setup=join_setup(part.setup for part in parts),
         has_placements=all(part.has_placements for part in parts),
         synthetic=any(part.synthetic for part in parts),
         utc_offset=utc_offset(latest) if latest else None,
@@ -101,8 +101,7 @@ def _renumber(parts: list[Report]) -> list[RatesRow]:
         own_rates = [rates.setdefault(astuple(row), len(rates)) for row in part.rates]
         rows.update(zip(own_rates, part.rates, strict=True))
         renumber.renumber_rates(part, own_rates)
-        renumber.renumber_entries(part, range(entries, entries + len(part.rebilling_entries)))
-        renumber.renumber_requests(part, range(requests, requests + len(part.requests)))
+        renumber.shift(part, entries=entries, requests=requests)
         renumber.renumber_sessions(part, range(sessions, sessions + len(part.sessions)))
         entries += len(part.rebilling_entries)
         requests += len(part.requests)

@@ -2,7 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from itertools import filterfalse
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -33,15 +35,24 @@ class Inputs(Struct, kw_only=True):
 
     profiles: list[Profile] = []
     notes: Notes = field(default_factory=Notes)
-    files: list[Path] = []  # these must not be overwritten
+    files: list[str] = []  # these must not be overwritten
     listings: list[Listing] = []
 
 
 class Loader:
     def __init__(
-        self, options: Options, run: Runner = map, prerender: Prerender | None = None, *, caches: bool = False
+        self,
+        options: Options,
+        run: Runner = map,
+        prerender: Prerender | None = None,
+        *,
+        caches: bool = False,
+        run_ahead: Runner = map,
+        meanwhile: Callable[[], None] = lambda: None,
     ) -> None:
+        """`run_ahead` may begin its work before its results are asked for, and `meanwhile` is called in between."""
         self._options, self._run, self.prerender = options, run, prerender
+        self._run_ahead, self._meanwhile = run_ahead, meanwhile
         may_cache = caches and options.detail != "excerpts"
         self._open_cache = (lambda: ProfileCache(options)) if may_cache else None
         self._cache: ProfileCache | None = None
@@ -60,10 +71,8 @@ class Loader:
         outcomes = self._outcomes(
             [replace(job, may_wait=is_many and _is_file(job.path)) for job in jobs], packs=is_many
         )
-        # What looked like part of another transcript, and was not read by one, stands alone.
-        files = {os.path.realpath(file) for outcome in outcomes.values() for file in outcome.files}
-        orphans = [job for job, each in outcomes.items() if each.is_waiting and os.path.realpath(job.path) not in files]
-        outcomes |= self._outcomes([replace(job, may_wait=False) for job in orphans], packs=True)
+        if orphans := _orphans(outcomes):
+            outcomes |= self._outcomes([replace(job, may_wait=False) for job in orphans], packs=True)
         return self._gather(_without_demos(_without_covered(outcomes)))
 
     def analyse(self, sessions: Iterable[Session], name: str = "") -> Inputs:
@@ -102,29 +111,44 @@ class Loader:
         return list(self._run(lambda kept: self._cut(profile, kept, may_cache=True), list(own)))
 
     def _outcomes(self, jobs: list[Job], *, packs: bool) -> dict[Job, Outcome]:
-        cache = self._cache
         analyst = Analyst(options=self._options, packs=packs, prerender=self.prerender, open_cache=self._open_cache)
-        known = {job: outcome for job in jobs if cache and (outcome := cache.get(job))}
-        read_by_known = {file for outcome in known.values() for file in outcome.files}
+        if self._cache:
+            return self._cached_outcomes(jobs, analyst, self._cache)
+        return dict(zip(jobs, self._run(analyst.run, jobs), strict=True))
 
-        def run(job: Job) -> Outcome:
-            def work() -> Outcome:
-                if job in known:  # it lacks only what the page needs
-                    return replace(
-                        known[job], profiles=[each.packed_up(self.prerender) for each in known[job].profiles]
-                    )
-                return analyst.run(job)
+    def _cached_outcomes(self, jobs: list[Job], analyst: Analyst, cache: ProfileCache) -> dict[Job, Outcome]:
+        """New files are read while the others' profiles are fetched."""
 
-            return cache.remembering(job, work) if cache else work()
+        def read(job: Job, analyst: Analyst = analyst) -> Outcome:
+            return cache.remembering(job, lambda: analyst.run(job))
 
-        def needs_work(job: Job) -> bool:
-            if job not in known:
-                return str(job.path) not in read_by_known
-            return bool(self.prerender) and not all(profile.markup for profile in known[job].profiles)
+        def complete(job: Job) -> Outcome:
+            if job not in done:
+                return read(job)
+            profiles = [each.packed_up(self.prerender) for each in done[job].profiles]
+            return cache.keep(job, replace(done[job], profiles=profiles))
 
-        waiting = list(filter(needs_work, jobs))
-        done = known | dict(zip(waiting, self._run(run, waiting), strict=True))
-        if cache and waiting:
+        def is_incomplete(job: Job) -> bool:
+            if job not in done:
+                return str(job.path) not in read_by_others
+            return bool(self.prerender) and not all(profile.markup for profile in done[job].profiles)
+
+        new = cache.surely_new(jobs)
+        # A worker would take longer to load the page's code than we take to render one profile.
+        first_analyst = replace(analyst, prerender=None) if len(new) == 1 else analyst
+        being_read = self._run_ahead(partial(read, analyst=first_analyst), new)
+        others = filterfalse(set(new).__contains__, jobs)
+        done = {job: outcome for job in others if (outcome := cache.get(job))}
+        if new:
+            self._meanwhile()
+            cache.trim()
+            for profile in (profile for outcome in done.values() for profile in outcome.profiles):
+                profile.prepare_rollup()
+        done |= dict(zip(new, being_read, strict=True))
+        read_by_others = {file for outcome in done.values() for file in outcome.files}
+        waiting = list(filter(is_incomplete, jobs))
+        done |= dict(zip(waiting, self._run(complete, waiting), strict=True))
+        if len(new) + len(waiting) > 2:
             cache.trim()
         return {job: done[job] for job in jobs if job in done}
 
@@ -144,7 +168,7 @@ class Loader:
         )
         files = dict.fromkeys(file for outcome in outcomes.values() for file in outcome.files)
         listings = [listing for outcome in outcomes.values() for listing in outcome.listings]
-        return Inputs(profiles=profiles, notes=notes, files=list(map(Path, files)), listings=listings)
+        return Inputs(profiles=profiles, notes=notes, files=list(files), listings=listings)
 
     def _cut(self, profile: Profile, kept: list[int], *, may_cache: bool) -> Profile:
         def make() -> Profile:
@@ -182,12 +206,32 @@ def jobs_for(
     jobs: dict[str, Job] = {}
     for path in files:
         jobs.setdefault(os.path.realpath(path), Job(path=path))
+    real_path = _real_paths()
     replaced = set(map(os.path.realpath, outputs))
     for path in (*(file for folder in folders for file in files_in(folder)), *found):
         if written_since <= 0 or last_written(path) >= written_since:
-            real = os.path.realpath(path)
+            real = real_path(path)
             jobs.setdefault(real, Job(path=path, was_found=True, is_output=real in replaced))
     return list(jobs.values())
+
+
+def _real_paths() -> Callable[[Path | str], str]:
+    """Like `realpath`, but each folder is resolved only once."""
+    real_folder = cache(os.path.realpath)
+
+    def real_path(path: Path | str) -> str:
+        folder, name = os.path.split(path)
+        return os.path.realpath(path) if os.path.islink(path) else os.path.join(real_folder(folder), name)  # noqa: PTH114, PTH118
+
+    return real_path
+
+
+def _orphans(outcomes: dict[Job, Outcome]) -> list[Job]:
+    """What looked like part of another transcript, and was not read by one, stands alone."""
+    files = {file for outcome in outcomes.values() for file in outcome.files}
+    unread = [job for job, outcome in outcomes.items() if outcome.is_waiting and str(job.path) not in files]
+    real_files = set(map(os.path.realpath, files)) if unread else set()
+    return [job for job in unread if os.path.realpath(job.path) not in real_files]
 
 
 def _without_demos(outcomes: dict[Job, Outcome]) -> dict[Job, Outcome]:
@@ -199,12 +243,12 @@ def _without_demos(outcomes: dict[Job, Outcome]) -> dict[Job, Outcome]:
 def _without_covered(outcomes: dict[Job, Outcome]) -> dict[Job, Outcome]:
     """Drop each input that another has read as part of its own session."""
     covered: set[str] = set()
-    kept = set()
+    kept, real_path = set(), _real_paths()
     for job, outcome in sorted(outcomes.items(), key=lambda pair: (not pair[1].profiles, -len(pair[1].files))):
-        if not covered or os.path.realpath(job.path) not in covered:
+        if not covered or real_path(job.path) not in covered:
             kept.add(job)
             if outcome.profiles and len(outcome.files) > 1:
-                covered.update(map(os.path.realpath, outcome.files))
+                covered.update(map(real_path, outcome.files))
     return {job: outcome for job, outcome in outcomes.items() if job in kept}
 
 

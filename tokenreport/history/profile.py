@@ -1,6 +1,5 @@
 """One session's finished Report, as a history holds it."""
 
-import zlib
 from collections.abc import Callable
 
 import msgspec
@@ -55,6 +54,7 @@ class Profile(Struct, kw_only=True):
     packed: bytes = b""
     rolled_up: bytes = b""
     markup: bytes = b""
+    spare_rollups: list[Report] = []  # decoded ahead of need; copies of this profile share the list
 
     @classmethod
     def of(cls, report: Report, origin: Origin) -> "Profile":
@@ -97,7 +97,13 @@ class Profile(Struct, kw_only=True):
 
     def rollup(self) -> Report:
         """A copy of its own."""
-        return self._named(copy_of(roll_up(self.unpacked)) if self.unpacked else _unpack_rollup(self.rolled_up))
+        self.prepare_rollup()
+        return self._named(self.spare_rollups.pop())
+
+    def prepare_rollup(self) -> None:
+        """For a caller that has time to spare now."""
+        if not self.spare_rollups:
+            self.spare_rollups.append(_ROLLUP_DECODER.decode(self.rolled_up or pack_rollup(roll_up(self.view()))))
 
     @property
     def started(self) -> int:
@@ -112,9 +118,15 @@ class Profile(Struct, kw_only=True):
 
 
 def pack_rollup(rollup: Report) -> bytes:
-    """Without what `finish` makes anew for the joined rollups."""
-    return zlib.compress(msgspec.msgpack.encode(replace(rollup, breakdowns={}, settings=[])), level=1)
-
-
-def _unpack_rollup(packed: bytes) -> Report:
-    return _ROLLUP_DECODER.decode(zlib.decompress(packed))
+    """Without what `finish` makes anew for the joined rollups, or the sessions, which the profile holds."""
+    bare = replace(
+        rollup,
+        sessions=[],
+        breakdowns={},
+        settings=[],
+        findings=[replace(each, title="", fix="", evidence="", settings=[]) for each in rollup.findings],
+        checks=[replace(each, title="") for each in rollup.checks],
+        what_ifs=[replace(each, title="", fix="", assumptions="", settings=[]) for each in rollup.what_ifs],
+        warnings=[replace(each, message="") for each in rollup.warnings],
+    )
+    return msgspec.msgpack.encode(bare)

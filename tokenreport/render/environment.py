@@ -24,6 +24,11 @@ def render_template(name: str, **context: object) -> str:
     return _environment().get_template(name).render(**context)
 
 
+def load_page_templates() -> None:
+    for name in _environment().list_templates(extensions=["html"]):
+        _environment().get_template(name)
+
+
 class _CompiledTemplates(BytecodeCache):
     """Compiling takes longer than rendering. Jinja itself checks that an entry matches the template's source."""
 

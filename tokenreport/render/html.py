@@ -1,12 +1,13 @@
 """The standalone page: templates, styles, scripts and data in one file, under a hash-only security policy."""
 
-from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from markupsafe import Markup
+from pybase64 import b64encode
 
 from tokenreport.history.profiles import History
-from tokenreport.render.environment import render_template
+from tokenreport.render.environment import load_page_templates, render_template
 from tokenreport.render.fitting import fit_to_page, page_json
 from tokenreport.render.names import BUCKET_NAMES, REGION_NAMES
 from tokenreport.render.page.bundle import bundle
@@ -14,30 +15,39 @@ from tokenreport.render.page.history import HISTORY_SCREEN, HistoryPage
 from tokenreport.render.page.markup import SESSION_SCREEN, session_context, session_markup
 
 _DATA_SLOT = "<report-data>"
+_HISTORY_SCRIPT = "history-page.js"
 
 
-def render_html(history: History) -> bytes:
-    """UTF-8. The data is most of the page, so it is spliced in without ever becoming a string."""
+def render_html(history: History) -> Iterator[bytes]:
+    """UTF-8, in pieces. The data is most of the page, so it never becomes a string, and is never all in one place."""
     fitted = fit_to_page(history, session_markup)
-    data = [
-        *_json_element("report-data", fitted.data),
-        *_json_element("page-names", page_json({"regions": REGION_NAMES, "buckets": BUCKET_NAMES})),
-        *_packed_elements("profile", fitted.profiles),
+    data: list[Iterable[bytes]] = [
+        _json_element("report-data", fitted.data),
+        _json_element("page-names", page_json({"regions": REGION_NAMES, "buckets": BUCKET_NAMES})),
+        _packed_elements("profile", fitted.profiles),
     ]
     if len(fitted.report.sessions) > 1:
         days = fitted.days
         page = HistoryPage(fitted.report, days)
-        context = page.context | {"screen": HISTORY_SCREEN, "bundle": bundle("history-page.js")}
-        data += _json_element("history-facts", page_json({"days": days, "sessions": page.names}))
-        data += _json_element("history-labels", fitted.labels)
-        data += _packed_elements("markup", fitted.markups)
+        context = page.context | {"screen": HISTORY_SCREEN, "bundle": bundle(_HISTORY_SCRIPT)}
+        data += [
+            _json_element("history-facts", page_json({"days": days, "sessions": page.names})),
+            _json_element("history-labels", fitted.labels),
+            _packed_elements("markup", fitted.markups),
+        ]
     else:
         # A session that is too large for `report-data` is still shown whole, from its packed profile.
         shown = history.report if fitted.profiles else fitted.report
         context = session_context(shown) | {"screen": SESSION_SCREEN, "bundle": bundle("session-page.js")}
     markup = render_template("page.html", data=Markup(_DATA_SLOT), **context)
     before, _, after = markup.encode().rpartition(_DATA_SLOT.encode())
-    return b"".join((before, *data, after))
+    return chain([before], *data, [after])
+
+
+def prepare_history_page() -> None:
+    """Load whatever does not depend on the data, for a caller that has time to spare now."""
+    bundle(_HISTORY_SCRIPT)
+    load_page_templates()
 
 
 def _json_element(id: str, text: bytes) -> tuple[bytes, ...]:

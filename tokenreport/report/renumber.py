@@ -68,6 +68,43 @@ def renumber_rates(report: Report, new: Numbers) -> None:
         request.rates = moved(request.rates, new)
 
 
+def shift(report: Report, *, entries: int, requests: int) -> None:
+    """Make room for this many rows in front. No row goes, so this takes a fraction of the time of renumbering."""
+    for request in report.requests:
+        request.placed[::2], request.wrote[::2] = (
+            _plus(request.placed[::2], entries),
+            _plus(request.wrote[::2], entries),
+        )
+        if request.fee_entry is not None:
+            request.fee_entry += entries
+        if request.largest_added is not None:
+            request.largest_added += entries
+    for entry in report.rebilling_entries:
+        entry.id += entries
+        entry.request += requests
+        if entry.call is not None:
+            entry.call += entries
+    for agent in report.agents:
+        if agent.spawned_by is not None:
+            agent.spawned_by += entries
+    for prompt in report.prompts:
+        prompt.request += requests
+    for what_if in report.what_ifs:
+        if what_if.request is not None:
+            what_if.request += requests
+    for row in report.setup:
+        if row.blocks or row.used_at:
+            row.blocks, row.used_at = _plus(row.blocks, entries), _plus(row.used_at, requests)
+    for finding in report.findings:
+        finding.blocks, finding.requests = _plus(finding.blocks, entries), _plus(finding.requests, requests)
+        for charge in finding.charges:
+            charge.request += requests
+        for case in finding.cases:
+            case.request += requests
+            if case.entry is not None:
+                case.entry += entries
+
+
 def set_places(finding: Finding, requests: list[int], lines: list[int]) -> None:
     """Each request once, in order, with the first line given for it."""
     places = dict(zip(reversed(requests), reversed(lines), strict=True))
@@ -95,6 +132,10 @@ def moved(index: int | None, new: Numbers) -> int | None:
 
 def _renumber_blocks(row: Finding | SetupRow, new: Numbers) -> None:
     row.blocks, row.shares = _kept(row.blocks, new), _beside_kept(row.shares, row.blocks, new)
+
+
+def _plus(indexes: list[int], count: int) -> list[int]:
+    return [index + count for index in indexes] if indexes else indexes
 
 
 def _kept(indexes: list[int], new: Numbers) -> list[int]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tokenreport.session.model_facts import Tokenizer
 from tokenreport.support.background import Helper
-from tokenreport.support.processes import core_count
+from tokenreport.support.processes import Child, core_count
 from tokenreport.support.resources import package_file
 
 if TYPE_CHECKING:
@@ -58,6 +58,10 @@ def warm_up(tokenizer: Tokenizer) -> None:
 def finish() -> None:
     """Nothing more is expected, so the helper can end. Anything later is counted in place."""
     _helper.dismiss()
+
+
+def helpers() -> list[Child]:
+    return _helper.processes
 
 
 def counts_ahead() -> bool:

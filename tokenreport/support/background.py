@@ -37,6 +37,11 @@ class Helper:
     def is_running(self) -> bool:
         return self._child is not None and self._child.is_running
 
+    @property
+    def processes(self) -> list[Child]:
+        """For a worker to take over."""
+        return [self._child] if self._child and self.is_running else []
+
     def start(self, load: Callable[[], None]) -> None:
         """If loading fails, so does the first call that needs it, and that is where the error is reported."""
         if _allowed and not self.is_running:
@@ -45,10 +50,9 @@ class Helper:
             self.submit(load)
 
     def dismiss(self) -> None:
-        """Let it end while the caller goes on: giving back its memory takes a while."""
-        if self._child and self.is_running:
-            self._child.kill()
-        self._child = None
+        """Let it end while the caller goes on."""
+        if self._child:
+            self._child.dismiss()
 
     def submit(self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
         """Start the call, and give a function that waits for its result."""

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from io import FileIO
 from pathlib import Path
 
 _CHECKSUM_BYTES = 4
@@ -32,10 +33,10 @@ class Cache:
 
     def get(self, key: str) -> bytes | None:
         try:
-            stored = (self._folder() / _file_name(key)).read_bytes()
+            with FileIO(os.path.join(self._folder(), _file_name(key))) as file:  # noqa: PTH118 (for every session)
+                checksum, data = file.read(_CHECKSUM_BYTES), file.readall()
         except OSError:
             return None
-        checksum, data = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
         return data if data and checksum == _checksum(key, data) else None
 
     def put(self, key: str, data: bytes) -> None:
@@ -48,6 +49,13 @@ class Cache:
             staged = folder / f"{os.getpid()}.tmp"
             staged.write_bytes(_checksum(key, data) + data)
             staged.replace(folder / _file_name(key))
+
+    def last_written(self) -> float:
+        """In seconds since 1970; 0 if it never was."""
+        try:
+            return self._folder().stat().st_mtime
+        except OSError:
+            return 0
 
     def trim(self) -> None:
         """Remove the oldest entries past the limit."""

@@ -4,22 +4,18 @@ import gc
 import os
 import pickle
 import signal
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from io import FileIO
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import Any, NamedTuple, NoReturn
 
 from tokenreport.support.errors import InputError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 _LENGTH_BYTES = 8
 _PIPE_BYTES = 1 << 20  # with room in the pipe, neither side waits for the other to read
-_ITEMS_AHEAD = 2  # for each worker, so that it has work while its last result is being used
 
 _children: list["Child"] = []
+_unreaped: list[int] = []  # the process ids of children that are no longer ours to ask
 _is_child = False
 
 
@@ -42,7 +38,8 @@ class Answer(NamedTuple):
 class Child:
     """Answers each question with `serve(question)`, in order. Only questions and answers are pickled."""
 
-    def __init__(self, serve: Callable[[Any], Any]) -> None:
+    def __init__(self, serve: Callable[[Any], Any], helpers: Sequence["Child"] = ()) -> None:
+        """`helpers` are other children, which only this one can ask from now on. They end when it does."""
         their_questions, self._questions = _pipe()
         self._answers, their_answers = _pipe()
         with their_questions, their_answers:
@@ -52,12 +49,14 @@ class Child:
                 self._pid = os.fork()
                 _children.append(self)
                 if self._pid == 0:
-                    _live_as_child(serve, their_questions, their_answers, blocked)
+                    _live_as_child(serve, their_questions, their_answers, blocked, helpers)
             except OSError:
                 self._close_pipes()
                 raise
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+        for helper in helpers:
+            helper._let_go()
 
     @property
     def is_running(self) -> bool:
@@ -79,88 +78,61 @@ class Child:
         """Readable once an answer has begun."""
         return self._answers.fileno()
 
-    def kill(self) -> None:
-        """It must still be stopped."""
-        with suppress(ProcessLookupError):
-            os.kill(self._pid, signal.SIGKILL)
+    def dismiss(self) -> None:
+        """End it without waiting: giving back its memory takes a while."""
+        if self.is_running:
+            with suppress(ProcessLookupError):
+                os.kill(self._pid, signal.SIGKILL)
+            self._let_go()
 
     def stop(self) -> int:
         """End it now, and give its wait status."""
         if not self.is_running:
             return 0
+        self.dismiss()
+        return _reap(self._pid)
+
+    def _let_go(self) -> None:
         _children.remove(self)
-        self.kill()
+        _unreaped.append(self._pid)
         self._close_pipes()
-        try:
-            return os.waitpid(self._pid, 0)[1]
-        except ChildProcessError:  # our own parent had us ignore SIGCHLD
-            return 0
 
     def _close_pipes(self) -> None:
         self._questions.close()
         self._answers.close()
 
 
-def start_child(serve: Callable[[Any], Any]) -> Child | None:
+def start_child(serve: Callable[[Any], Any], helpers: Sequence[Child] = ()) -> Child | None:
     """None where another process cannot be had or would not help: the caller then does the work itself."""
     if _is_child or core_count() < 2 or not hasattr(os, "fork"):
         return None
     try:
-        return Child(serve)
+        return Child(serve, helpers)
     except OSError:
         return None
 
 
 def stop_children() -> None:
     for child in list(_children):
-        child.stop()
+        child.dismiss()
+    for pid in list(_unreaped):
+        _reap(pid)
 
 
-def map_on_all_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Like `map`: each result comes as soon as those before it have. Results must be picklable."""
-
-    def run_item(index: int) -> Result:
-        return function(items[index])
-
-    wanted = min(core_count(), len(items)) if len(items) > 1 else 0
-    workers = [worker for _ in range(wanted) if (worker := start_child(run_item))]
+def _reap(pid: int) -> int:
+    _unreaped.remove(pid)
     try:
-        yield from _share_out(workers, len(items)) if workers else map(function, items)
-    finally:
-        for worker in workers:
-            worker.stop()
-
-
-def _share_out(workers: list[Child], count: int) -> Iterator[Any]:
-    from selectors import EVENT_READ, DefaultSelector
-
-    waiting = deque(range(count))
-    asked: dict[Child, deque[int]] = {worker: deque() for worker in workers}
-    answers: dict[int, Answer] = {}
-
-    def give_work(worker: Child) -> None:
-        # Near the end nothing is queued, or one worker could hold the last items while the others idle.
-        if waiting and (not asked[worker] or len(waiting) > len(workers)):
-            asked[worker].append(waiting.popleft())
-            worker.ask(asked[worker][-1])
-
-    with DefaultSelector() as selector:
-        for worker in workers:
-            selector.register(worker, EVENT_READ, worker)
-        for worker in workers * _ITEMS_AHEAD:
-            give_work(worker)
-        for index in range(count):
-            while index not in answers:
-                for ready, _ in selector.select():
-                    worker = ready.data
-                    answer = worker.next_answer()
-                    answers[asked[worker].popleft()] = answer
-                    give_work(worker)
-            yield answers.pop(index).unwrap()
+        return os.waitpid(pid, 0)[1]
+    except ChildProcessError:  # our own parent had us ignore SIGCHLD, or it is a sibling
+        return 0
 
 
 def _live_as_child(
-    serve: Callable[[Any], Any], questions: FileIO, answers: FileIO, blocked: "set[int | signal.Signals]"
+    serve: Callable[[Any], Any],
+    questions: FileIO,
+    answers: FileIO,
+    blocked: "set[int | signal.Signals]",
+    helpers: Sequence[Child],
 ) -> NoReturn:
     global _is_child
     try:
@@ -169,8 +141,11 @@ def _live_as_child(
 
         _is_child = True
         gc.freeze()  # collecting the parent's objects would copy every page that holds one
-        while _children:
-            _children.pop()._close_pipes()
+        for sibling in _children:
+            if sibling not in helpers:
+                sibling._close_pipes()
+        _children[:] = helpers
+        _unreaped.clear()
         # Whoever reads the command's output must see it end with the command.
         nowhere = os.open(os.devnull, os.O_WRONLY)
         os.dup2(nowhere, 1)

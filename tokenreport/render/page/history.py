@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import date
+from heapq import nlargest
+from operator import itemgetter
 
 from markupsafe import Markup
 from msgspec import Struct
@@ -62,6 +64,7 @@ class HistoryPage:
         """`days` has the local day of each request row."""
         self._report, self._summary, self._days = report, Summary(report), days
         self.names = session_names(report)
+        self._evidence = list(map(self._evidence_sessions, report.findings))
 
     @property
     def context(self) -> dict[str, object]:
@@ -88,7 +91,7 @@ class HistoryPage:
                 "model": self._table_by(lambda request: request.model),
                 "agent": self._table_by(lambda request: names[request.session].agent),
             },
-            "evidence_sessions": self._evidence_sessions,
+            "evidence_sessions": self._evidence,
         }
 
     def _table_by(self, name_of: Callable[[RequestRow], str]) -> Table:
@@ -98,7 +101,7 @@ class HistoryPage:
     def _sessions(self) -> Table:
         """The costliest, and every one that a link leads to."""
         ranked = costliest(self._session_rows(), len(self.names))
-        linked = {row.session for finding in self._report.findings for row in self._evidence_sessions(finding)}
+        linked = {row.session for rows in self._evidence for row in rows}
         rows = [row for rank, row in enumerate(ranked.rows) if rank < _SESSIONS_SHOWN or row.session in linked]
         return Table(rows=rows, count=ranked.count)
 
@@ -112,13 +115,15 @@ class HistoryPage:
     def _evidence_sessions(self, finding: Finding) -> list[Row]:
         """Where most of its saving lies; for an observation, where it was first seen."""
         requests = self._report.requests
-        charges = grouped(finding.charges, lambda charge: requests[charge.request].session)
-        rows = []
-        for session in charges or dict.fromkeys(requests[index].session for index in finding.requests):
-            own = charges.get(session, [])
-            saved = Spent(requests=0, tokens=sum(each.tokens for each in own), usd=sum(each.cost_usd for each in own))
-            rows.append(Row(name=self.names[session].title, spent=saved, session=session))
-        return costliest(rows, _SESSIONS_PER_FINDING).rows
+        saved: dict[int, tuple[float, int]] = {}
+        for charge in finding.charges:
+            usd, tokens = saved.get(session := requests[charge.request].session, (0, 0))
+            saved[session] = usd + charge.cost_usd, tokens + charge.tokens
+        saved = saved or {requests[index].session: (0, 0) for index in finding.requests}
+        return [
+            Row(name=self.names[session].title, spent=Spent(requests=0, tokens=tokens, usd=usd), session=session)
+            for session, (usd, tokens) in nlargest(_SESSIONS_PER_FINDING, saved.items(), key=itemgetter(1))
+        ]
 
     def _daily_chart(self, latest_first: list[Row]) -> Markup:
         summary, first, last = self._summary, latest_first[-1].name, latest_first[0].name

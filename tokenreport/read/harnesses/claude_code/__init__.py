@@ -30,6 +30,8 @@ def _is_session(record: Json) -> bool:
     kind = record.get("type")
     if kind in ("user", "assistant"):
         return "content" in as_object(record.get("message"))
+    if kind in ("attachment", "progress"):
+        return "parentUuid" in record and "sessionId" in record
     return kind in _BOOKKEEPING or (kind == "summary" and "leafUuid" in record)
 
 

@@ -18,6 +18,7 @@ from tokenreport.report.privacy.labels import Labeller
 from tokenreport.report.schema.detail import Detail, allows
 from tokenreport.report.schema.findings import DEFAULT_COST_THRESHOLD
 from tokenreport.report.schema.report import Report
+from tokenreport.report.schema.rows import Entry
 from tokenreport.session.actions import describe_session
 from tokenreport.session.model import Session
 from tokenreport.size.counts import TextCounts
@@ -50,8 +51,12 @@ def analyse(session: Session, options: Options) -> Report | None:
     return finish(profile, options.detail)
 
 
-def finish(report: Report, detail: Detail) -> Report:
-    """The last steps of every report, in place: withhold, merge, rank, and only then word."""
+def finish(report: Report, detail: Detail, labelled: list[Entry] | None = None) -> Report:
+    """The last steps of every report, in place: withhold, merge, rank, and only then word.
+
+    `labelled` are for a rollup, whose own entries have lost most of their labels. Nothing is withheld from them.
+    """
+    labelled = labelled or report.rebilling_entries
     if not allows(detail, report.detail):
         withhold(report, detail)
         report.detail = detail
@@ -62,6 +67,6 @@ def finish(report: Report, detail: Detail) -> Report:
     report.warnings = merge_warnings(report.warnings)
     report.findings = rank_findings(report)
     report.region_summaries.sort(key=lambda row: (row.cost_usd or 0, row.input_tokens), reverse=True)
-    report.breakdowns = breakdowns(report)
-    word(report)
+    report.breakdowns = breakdowns(report, labelled)
+    word(report, labelled)
     return report

@@ -5,12 +5,14 @@ import re
 import tomllib
 
 import pytest
-from builders import ClaudeSession, claude, words
+from builders import ClaudeSession, claude, on, words
 from codex_rollouts import Rollout
 from pytest import approx
 from setup_builders import attach, list_servers, list_skills
 from support import analyse, savings
 
+from tokenreport.history.load import Loader
+from tokenreport.pipeline import Options
 from tokenreport.read.harnesses import HARNESSES
 from tokenreport.render.wording.findings import word_findings
 from tokenreport.render.wording.findings_titles import _CAUSES
@@ -75,6 +77,18 @@ def test_a_cap_that_discards_text_spares_what_was_wanted(wanted, cap):
     config = files(report).get("~/.codex/config.toml")
     assert (tomllib.loads(config.text)["tool_output_token_limit"] if config else 0) == approx(cap, rel=0.05)
     assert sum(each.saving_usd for each in report.settings) == approx(report.totals.recoverable_cost_usd)
+
+
+def test_a_historys_cap_goes_by_the_longest_wanted_result_and_not_an_average(tmp_path):
+    for day in (1, 2):
+        rollout = Rollout(start=on(day)).prompt().step("cat a.py", 4000)
+        for size in range(300, 310):
+            rollout.step("cat a.py", size)
+        rollout.step("make test", 12_000).say().save(tmp_path / f"{day}.jsonl")
+    history = Loader(Options()).load([tmp_path])
+    assert history.overview.settings == history.report.settings
+    config = files(history.overview)["~/.codex/config.toml"]
+    assert tomllib.loads(config.text)["tool_output_token_limit"] == approx(4000, rel=0.05)
 
 
 def test_codex_can_turn_off_a_server_and_a_skill():

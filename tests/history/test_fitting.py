@@ -1,5 +1,7 @@
 """Only the page is fitted to a size, and it keeps every sum."""
 
+import json
+
 import pytest
 from builders import on, random_session
 from pytest import approx
@@ -54,19 +56,17 @@ def test_past_the_limit_the_cheapest_sessions_share_a_row(folder, tmp_path, monk
     summary = fitted(folder).report
     assert len(summary.sessions) == 5 and "5 smaller sessions" in [row.name for row in summary.sessions]
     assert summary.breakdowns["day"] == whole.breakdowns["day"]
+    assert {row.name: row.cost_usd for row in summary.breakdowns["label"]} == approx(
+        {row.name: row.cost_usd for row in whole.breakdowns["label"]}
+    )
+    labels, costs = json.loads(fitted(folder).labels), [0] * len(summary.requests)
+    for cell, cost in zip(labels["cell"], labels["usd"], strict=True):
+        costs[cell] += cost
+    assert costs == approx([row.cost_usd for row in summary.requests])
     assert figures(reopened(whole, tmp_path)).expected == figures(whole)
 
 
-def test_the_costliest_labels_stay_exact_for_sessions_that_are_left_out(folder, monkeypatch):
-    monkeypatch.setattr(fitting, "_MOST_LABELLED_ENTRIES", 40)
-    monkeypatch.setattr(fitting, "MOST_DATA_BYTES", 1000)
-    entries, costliest = fitted(folder).report.rebilling_entries, analyse(folder).breakdowns["label"][0]
-    assert any(entry.label == "Smaller blocks" for entry in entries)
-    assert sum(entry.cost_usd for entry in entries if entry.label == costliest.name) == approx(costliest.cost_usd)
-
-
-def test_a_page_with_every_session_sums_its_entries_by_region_and_loses_nothing(folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(fitting, "_MOST_LABELLED_ENTRIES", 40)
+def test_a_page_with_every_session_sums_its_entries_by_region_and_loses_nothing(folder, tmp_path):
     summary, whole = fitted(folder).report, analyse(folder)
     merged = [entry.region for entry in summary.rebilling_entries if entry.label == "Smaller blocks"]
     assert 0 < len(merged) == len(set(merged))

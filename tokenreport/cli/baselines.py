@@ -36,13 +36,13 @@ class Baselines:
             return history
         if self._history:
             baseline = self._history
-            before = Part(baseline.overview, name=_name(self._paths, baseline))
-            after = Part(history.overview, name=_name(self._named, history))
+            before = Part(baseline.overview, baseline.labels, name=_name(self._paths, baseline))
+            after = Part(history.overview, history.labels, name=_name(self._named, history))
         else:
             period = period_before(self._selection)
             baseline = self._previous(inputs, period)
-            before = Part(baseline.overview, days=_days(period))
-            after = Part(history.overview, days=_days(self._selection))
+            before = Part(baseline.overview, baseline.labels, days=_days(period))
+            after = Part(history.overview, history.labels, days=_days(self._selection))
         notes = history.notes.without_comparison()
         own = baseline.with_notes(baseline.notes.without_comparison()).overview.warnings
         warnings = [replace(warning, in_baseline=True, sessions=[]) for warning in own]

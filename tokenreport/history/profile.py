@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tokenreport.history.rollup import roll_up
+from tokenreport.history.rollup import Rollup
 from tokenreport.pipeline import finish
 from tokenreport.report.packing import copy_of, pack, unpack
 from tokenreport.report.schema.detail import Detail, allows
@@ -16,7 +16,7 @@ from tokenreport.report.schema.rows import SessionRow
 # Renders what the page needs to open a profile. It runs in the workers, and its result is cached.
 Prerender = Callable[[Report], bytes]
 
-_ROLLUP_DECODER = msgspec.msgpack.Decoder(Report)
+_ROLLUP_DECODER = msgspec.msgpack.Decoder(Rollup)
 
 
 class Origin(Struct, frozen=True, kw_only=True):
@@ -54,7 +54,7 @@ class Profile(Struct, kw_only=True):
     packed: bytes = b""
     rolled_up: bytes = b""
     markup: bytes = b""
-    spare_rollups: list[Report] = []  # decoded ahead of need; copies of this profile share the list
+    spare_rollups: list[Rollup] = []  # decoded ahead of need; copies of this profile share the list
 
     @classmethod
     def of(cls, report: Report, origin: Origin) -> "Profile":
@@ -81,7 +81,7 @@ class Profile(Struct, kw_only=True):
             self,
             unpacked=None,
             packed=self.packed or pack(report),
-            rolled_up=self.rolled_up or pack_rollup(roll_up(report)),
+            rolled_up=self.rolled_up or Rollup.of(report).packed(),
             markup=self.markup or (prerender(report) if prerender else b""),
         )
 
@@ -95,15 +95,16 @@ class Profile(Struct, kw_only=True):
     def copy(self) -> Report:
         return self._named(copy_of(self.unpacked) if self.unpacked else unpack(self.packed))
 
-    def rollup(self) -> Report:
+    def rollup(self) -> Rollup:
         """A copy of its own."""
         self.prepare_rollup()
-        return self._named(self.spare_rollups.pop())
+        own = self.spare_rollups.pop()
+        return Rollup(self._named(own.report), own.labels)
 
     def prepare_rollup(self) -> None:
         """For a caller that has time to spare now."""
         if not self.spare_rollups:
-            self.spare_rollups.append(_ROLLUP_DECODER.decode(self.rolled_up or pack_rollup(roll_up(self.view()))))
+            self.spare_rollups.append(_ROLLUP_DECODER.decode(self.rolled_up or Rollup.of(self.view()).packed()))
 
     @property
     def started(self) -> int:
@@ -115,18 +116,3 @@ class Profile(Struct, kw_only=True):
 
     def _named(self, report: Report) -> Report:
         return replace(report, sessions=[replace(row) for row in self.sessions])
-
-
-def pack_rollup(rollup: Report) -> bytes:
-    """Without what `finish` makes anew for the joined rollups, or the sessions, which the profile holds."""
-    bare = replace(
-        rollup,
-        sessions=[],
-        breakdowns={},
-        settings=[],
-        findings=[replace(each, title="", fix="", evidence="", settings=[]) for each in rollup.findings],
-        checks=[replace(each, title="") for each in rollup.checks],
-        what_ifs=[replace(each, title="", fix="", assumptions="", settings=[]) for each in rollup.what_ifs],
-        warnings=[replace(each, message="") for each in rollup.warnings],
-    )
-    return msgspec.msgpack.encode(bare)

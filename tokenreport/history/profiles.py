@@ -7,9 +7,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from tokenreport.history.comparison import recent_change
-from tokenreport.history.join import join, without_rows
+from tokenreport.history.join import join, join_rollups, without_rows
+from tokenreport.history.label_table import LabelTable
 from tokenreport.history.notes import Notes
 from tokenreport.history.profile import Prerender, Profile
+from tokenreport.history.rollup import Rollup
 from tokenreport.pipeline import finish
 from tokenreport.render.wording.warnings import warning_message
 from tokenreport.report.merge_warnings import merge_warnings
@@ -29,7 +31,7 @@ class History:
     def __init__(self, profiles: list[Profile], notes: Notes | None = None) -> None:
         self.profiles = profiles  # in the order in which they started
         self.notes = notes or Notes()
-        self._joined_rollups: Report | None = None
+        self._joined_rollups: Rollup | None = None
 
     @property
     def detail(self) -> Detail:
@@ -53,12 +55,18 @@ class History:
         """What a summary needs, without unpacking a profile: the rollup, or for one session its whole report."""
         if self.session_count == 1:
             return self.report
-        return self._with_notes(self._rollup)
+        return self._with_notes(self._rollup.report)
 
     @property
-    def _rollup(self) -> Report:
+    def labels(self) -> LabelTable | None:
+        """Those of the overview, where that is a rollup."""
+        return None if self.session_count == 1 else self._rollup.labels
+
+    @property
+    def _rollup(self) -> Rollup:
         if self._joined_rollups is None:
-            self._joined_rollups = finish(join([profile.rollup() for profile in self.profiles]), self.detail)
+            joined = join_rollups([profile.rollup() for profile in self.profiles])
+            self._joined_rollups = Rollup(finish(joined.report, self.detail, joined.labels.summed()), joined.labels)
         return self._joined_rollups
 
     @cached_property

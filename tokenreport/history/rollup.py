@@ -1,51 +1,90 @@
 """A profile summed by session, local day, model and label: small enough that a whole history can be added up at once.
 
-It is a Report of its own. Each request row is one cell, and each entry belongs to the cell that its `request` names.
+Each request row of its Report is one cell, and each entry belongs to the cell that its `request` names.
 """
 
 from collections.abc import Callable, Hashable
+from operator import attrgetter
 
+import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from tokenreport.charge.pricing.rates import usd
+from tokenreport.history.label_table import LabelTable
+from tokenreport.history.merged_entries import merged_entry, shown_entries, with_entries_merged
 from tokenreport.history.portions import Portions
+from tokenreport.render.wording.findings_evidence import CASES_SHOWN
+from tokenreport.render.wording.fixes.remedy import wanted_results
 from tokenreport.report.renumber import set_places
-from tokenreport.report.schema.findings import Finding, RequestCharge
+from tokenreport.report.schema.findings import USEFUL_RESULT, Finding, RequestCharge
 from tokenreport.report.schema.report import Report
 from tokenreport.report.schema.rows import Entry, PromptRow, RequestRow
 from tokenreport.report.sums import add_costs, add_rows
 from tokenreport.support.grouping import grouped
 from tokenreport.support.local_days import local_day
 
-_CASES_KEPT = _PROMPTS_KEPT = 3
+_PROMPTS_KEPT = 3
 _REQUEST_SUMS = (
     *("input_tokens", "output_tokens", "cost_usd", "cache_read_tokens", "cache_write_tokens"),
     *("long_write_tokens", "added_tokens", "recovered_tokens", "count"),
 )
 
 
-def roll_up(profile: Report, cell_of: Callable[[int], Hashable] | None = None) -> Report:
-    """`cell_of` gives a request's cell from its index, in place of its day."""
-    requests = profile.requests
-    keys = [
-        (
-            row.session,
-            cell_of(index) if cell_of else local_day(row.time),
-            row.model,
-            row.cost_usd is None,
-            row.call_site,
+class Rollup(Struct):
+    report: Report  # its entries are summed by region, but for the few that sentences are made from
+    labels: LabelTable
+
+    @classmethod
+    def of(cls, profile: Report) -> "Rollup":
+        report, longest = _rolled_up(profile, cells_of(profile))
+        kept = shown_entries(report) | longest
+        merged = with_entries_merged(report, kept, attrgetter("request", "region"))
+        return cls(merged, LabelTable.of(report.rebilling_entries))
+
+    def packed(self) -> bytes:
+        """Without what `finish` makes anew for the joined rollups, or the sessions, which the profile holds."""
+        report = self.report
+        bare = replace(
+            report,
+            sessions=[],
+            breakdowns={},
+            settings=[],
+            findings=[replace(each, title="", fix="", evidence="", settings=[]) for each in report.findings],
+            checks=[replace(each, title="") for each in report.checks],
+            what_ifs=[replace(each, title="", fix="", assumptions="", settings=[]) for each in report.what_ifs],
+            warnings=[replace(each, message="") for each in report.warnings],
         )
-        for index, row in enumerate(requests)
-    ]
-    members = grouped(range(len(requests)), keys.__getitem__)
-    numbers = {key: number for number, key in enumerate(members)}
-    cells = [numbers[key] for key in keys]
+        return msgspec.msgpack.encode(Rollup(bare, self.labels))
+
+
+def roll_up(profile: Report, cell_of: Callable[[int], Hashable] | None = None) -> Report:
+    """With entries by label. `cell_of` gives a request's cell from its index, in place of its day."""
+    return _rolled_up(profile, cells_of(profile, cell_of))[0]
+
+
+def cells_of(profile: Report, cell_of: Callable[[int], Hashable] | None = None) -> list[int]:
+    """The cell of each request."""
+    numbers: dict[Hashable, int] = {}
+    cells = []
+    for index, row in enumerate(profile.requests):
+        when = cell_of(index) if cell_of else local_day(row.time)
+        cells.append(
+            numbers.setdefault((row.session, when, row.model, row.cost_usd is None, row.call_site), len(numbers))
+        )
+    return cells
+
+
+def _rolled_up(profile: Report, cells: list[int]) -> tuple[Report, set[int]]:
+    """With the new ids of its longest results."""
+    requests, longest = profile.requests, _longest_results(profile)
+    members = grouped(range(len(requests)), cells.__getitem__)
     # With one cell there is nothing to divide.
     portions = Portions(profile, cells) if len(members) > 1 else None
-    entries, new_ids = _by_label(portions.entries if portions else {0: profile.rebilling_entries})
+    entries, new_ids = _by_label(portions.entries if portions else {0: profile.rebilling_entries}, longest)
     rows = [merged_request([requests[index] for index in indexes]) for indexes in members.values()]
     agents = {(row.session, row.agent) for row in rows}
-    return replace(
+    report = replace(
         profile,
         requests=rows,
         rebilling_entries=entries,
@@ -56,6 +95,7 @@ def roll_up(profile: Report, cell_of: Callable[[int], Hashable] | None = None) -
         setup=[replace(row, blocks=[], shares=[], used_at=[]) for row in profile.setup],
         has_placements=False,
     )
+    return report, {new_ids[id] for id in longest if id in new_ids}
 
 
 def merged_request(rows: list[RequestRow]) -> RequestRow:
@@ -76,32 +116,20 @@ def merged_request(rows: list[RequestRow]) -> RequestRow:
     )
 
 
-def merged_entry(rows: list[Entry], *, id: int, label: str, request: int) -> Entry:
-    first = rows[0]
-    if len(rows) == 1:
-        return replace(first, id=id, label=label, request=request, line=0, call=None, excerpt="")
-    return Entry(
-        id=id,
-        region=first.region,
-        label=label,
-        source=first.source,
-        tokens=sum([row.tokens for row in rows]),
-        basis=first.basis,
-        times_sent=sum([row.times_sent for row in rows]),
-        input_tokens=sum([row.input_tokens for row in rows]),
-        output_tokens=sum([row.output_tokens for row in rows]),
-        cost_usd=add_costs([row.cost_usd for row in rows]),
-        request=request,
-        count=sum([row.count for row in rows]),
-    )
+def _longest_results(profile: Report) -> set[int]:
+    """Each tool's longest that was wanted. Advice on capping output goes by its size, which an average would hide."""
+    long = (entry for entry in wanted_results(profile) if entry.tokens > USEFUL_RESULT * entry.count)
+    by_tool = grouped(long, lambda entry: entry.source).values()
+    return {max(own, key=lambda entry: entry.tokens // entry.count).id for own in by_tool}
 
 
-def _by_label(cells: dict[int, list[Entry]]) -> tuple[list[Entry], dict[int, int]]:
+def _by_label(cells: dict[int, list[Entry]], apart: set[int]) -> tuple[list[Entry], dict[int, int]]:
     """The merged entries, and for each old id the first that holds part of it."""
     entries: list[Entry] = []
     new_ids: dict[int, int] = {}
     for cell, own in sorted(cells.items()):
-        for (_, _, label), rows in grouped(own, lambda row: (row.region, row.source, row.lasting_label)).items():
+        groups = grouped(own, lambda row: (row.lasting_label, row.region, row.source, row.id in apart))
+        for (label, *_), rows in groups.items():
             for row in rows:
                 new_ids.setdefault(row.id, len(entries))
             entries.append(merged_entry(rows, id=len(entries), label=label, request=cell))
@@ -126,7 +154,7 @@ def _rolled_finding(
         ],
         cases=[
             replace(case, request=cells[case.request], entry=None if case.entry is None else new_ids.get(case.entry))
-            for case in finding.cases[:_CASES_KEPT]
+            for case in finding.cases[:CASES_SHOWN]
         ],
     )
     set_places(rolled, [cells[request] for request in finding.requests], finding.lines)

@@ -1,7 +1,6 @@
 """Fit a history into a page that is small enough to attach. Nothing else drops detail, and sums are kept."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
 from itertools import accumulate, takewhile
 from operator import attrgetter
 from typing import NamedTuple
@@ -9,18 +8,18 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from tokenreport.history.join import join
-from tokenreport.history.profile import Prerender, Profile, pack_rollup
+from tokenreport.history.join import join_rollups
+from tokenreport.history.label_table import LabelTable
+from tokenreport.history.merged_entries import shown_entries, with_entries_merged
+from tokenreport.history.profile import Prerender, Profile
 from tokenreport.history.profiles import History
-from tokenreport.history.rollup import merged_entry, roll_up
+from tokenreport.history.rollup import Rollup, cells_of, roll_up
 from tokenreport.pipeline import finish
-from tokenreport.render.page.labels import OTHER_LABELS, label_charges
-from tokenreport.render.wording.findings_evidence import CASES_SHOWN
+from tokenreport.render.page.labels import label_charges
 from tokenreport.render.wording.warnings import warning_message
 from tokenreport.report import renumber
 from tokenreport.report.packing import pack
 from tokenreport.report.schema.report import Report
-from tokenreport.report.schema.rows import Entry
 from tokenreport.report.schema.warnings import ReportWarning
 from tokenreport.report.sums import add_rows
 from tokenreport.support.figures import plural
@@ -55,15 +54,16 @@ def fit_to_page(history: History, prerender: Prerender) -> FittedPage:
     if history.session_count > MOST_SESSIONS:
         profiles = _with_cheapest_pooled(profiles)
         history = History(profiles, history.notes)
-    labels = page_json(label_charges(history.overview.rebilling_entries))
+    overview, shown = history.overview, shown_entries(history.overview)
+    labels = page_json(label_charges(history.labels or LabelTable()))
     room = MOST_DATA_BYTES - len(labels) - _NAMES_BYTES * history.session_count
     room_beside_all = room - sum(map(_embedded_size, profiles))
     if room_beside_all > 0 and all(profile.packed for profile in profiles):
-        page = _embedding(profiles, profiles, _with_entries_by_region(history.overview), labels)
+        page = _embedding(profiles, profiles, with_entries_merged(overview, shown, attrgetter("region")), labels)
         if len(page.data) <= room_beside_all:
             return page
     # A session that is left out lives on only in the summary, so there each cell keeps entries of its own.
-    summary = _with_few_entries(history.overview)
+    summary = with_entries_merged(overview, shown, attrgetter("request", "region"))
     room -= len(page_json(summary))
     dearest_first = sorted((each for each in profiles if each.packed), key=_cost, reverse=True)
     fitting = len(list(takewhile(room.__ge__, accumulate(map(_embedded_size, dearest_first)))))
@@ -107,7 +107,7 @@ def _fit_session(history: History) -> FittedPage:
 
 
 def _with_few_entries(rollup: Report) -> Report:
-    """The costliest labels, and those that findings show, stay exact in every cell. The rest go by region."""
+    """One session's costliest labels, and those that findings show, stay exact. The rest go by region."""
     entries = rollup.rebilling_entries
     if len(entries) <= _MOST_LABELLED_ENTRIES:
         return replace(rollup)
@@ -119,37 +119,9 @@ def _with_few_entries(rollup: Report) -> Report:
     named = set(
         ranked[: len(list(takewhile(_MOST_LABELLED_ENTRIES.__ge__, accumulate(map(uses.__getitem__, ranked)))))]
     )
-    shown = _shown_entries(rollup)
-    if len(rollup.sessions) == 1:  # its scripts sum these entries by label, so none may be named in part
-        named.update(entries[id].label for id in shown)
-    kept = shown.union(entry.id for entry in entries if entry.label in named)
-    return _merge_entries(rollup, kept, attrgetter("request", "region"))
-
-
-def _with_entries_by_region(rollup: Report) -> Report:
-    """For a page that holds every entry in its profiles. Those that findings show stay as they are."""
-    if len(rollup.rebilling_entries) <= _MOST_LABELLED_ENTRIES:
-        return replace(rollup)
-    return _merge_entries(rollup, _shown_entries(rollup), attrgetter("region"))
-
-
-def _shown_entries(rollup: Report) -> set[int]:
-    cases = (case for finding in rollup.findings for case in finding.cases[:CASES_SHOWN])
-    return {case.entry for case in cases if case.entry is not None}
-
-
-def _merge_entries(rollup: Report, kept: set[int], key: Callable[[Entry], Hashable]) -> Report:
-    """`kept` are the ids of those that stay as they are."""
-    new_ids: dict[int | None, int] = {old: new for new, old in enumerate(sorted(kept))}
-    entries = [replace(rollup.rebilling_entries[old], id=new_ids[old]) for old in sorted(kept)]
-    for rows in grouped([entry for entry in rollup.rebilling_entries if entry.id not in kept], key).values():
-        merged = merged_entry(rows, id=len(entries), label=OTHER_LABELS, request=rows[0].request)
-        entries.append(replace(merged, source=OTHER_LABELS))
-    findings = [
-        replace(finding, cases=[replace(case, entry=new_ids.get(case.entry)) for case in finding.cases[:CASES_SHOWN]])
-        for finding in rollup.findings
-    ]
-    return replace(rollup, rebilling_entries=entries, findings=findings)
+    named.update(entries[id].label for id in shown_entries(rollup))
+    kept = {entry.id for entry in entries if entry.label in named}
+    return with_entries_merged(rollup, kept, attrgetter("request", "region"))
 
 
 def _with_cheapest_pooled(profiles: list[Profile]) -> list[Profile]:
@@ -160,8 +132,8 @@ def _with_cheapest_pooled(profiles: list[Profile]) -> list[Profile]:
 
 
 def _pooled(profiles: list[Profile]) -> Profile:
-    report = join([profile.rollup() for profile in profiles])
-    sessions = report.sessions
+    joined = join_rollups([profile.rollup() for profile in profiles])
+    report, sessions = joined.report, joined.report.sessions
     sums = ("requests", "input_tokens", "output_tokens", "cost_usd", "recoverable_cost_usd", "count")
     times = [time for row in sessions for time in (row.started, row.ended) if time]
     pool = add_rows(sessions, sums, name=plural(len(sessions), "smaller session"), id="", title="", branch="", task="")
@@ -169,8 +141,9 @@ def _pooled(profiles: list[Profile]) -> Profile:
     renumber.renumber_sessions(report, [0] * len(sessions))
     report.agents = list({agent.name: agent for agent in report.agents}.values())
     report.prompts = [replace(prompt, number=0, title="") for prompt in report.prompts]
-    rollup = roll_up(finish(report, report.detail))
-    return replace(Profile.of(rollup, profiles[0].origin), unpacked=None, rolled_up=pack_rollup(rollup))
+    rollup = Rollup(Rollup.of(finish(report, report.detail)).report, LabelTable())
+    rollup.labels.add(joined.labels, cells_of(report))
+    return replace(Profile.of(rollup.report, profiles[0].origin), unpacked=None, rolled_up=rollup.packed())
 
 
 def _warn(summary: Report, code: str, count: int) -> None:

@@ -6,7 +6,7 @@ import { readDay } from "./days.js";
 /** @type {Dimension[]} */
 export const DIMENSIONS = ["project", "model", "agent"];
 
-/** @param {Schema.Report} report @param {Names} names @param {HistoryFacts} facts @param {LabelCharges[]} labels
+/** @param {Schema.Report} report @param {Names} names @param {HistoryFacts} facts @param {LabelCharges} labels
  * @returns {HistoryData} */
 export function historyData(report, names, facts, labels) {
   const sessions = report.sessions.map((row, index) => {
@@ -28,16 +28,10 @@ export function historyData(report, names, facts, labels) {
       spent: tally([{ ...row, count: row.requests }]),
     }));
   for (const { cell, title } of prompts) cell.session.searchText += `\n${title.toLowerCase()}`;
-  const regionOf = /** @type {Region[]} */ (Object.keys(names.regions));
-  const charges = labels.flatMap(([label, places, regions, tokens, costs]) =>
-    places.map((place, at) => ({
-      label,
-      cell: cells[place],
-      region: regionOf[regions[at]],
-      tokens: tokens[at],
-      usd: costs[at] ?? 0,
-    })),
-  );
+  const charges = labels.name.map((number, row) => {
+    const [label, region] = labels.names[number];
+    return { label, region, cell: cells[labels.cell[row]], tokens: labels.tokens[row], usd: labels.usd[row] ?? 0 };
+  });
 
   const metric = ownMetric(report);
   const [first, last] = d3.extent(cells, (cell) => cell.day ?? undefined);

@@ -9,8 +9,15 @@ interface HistoryFacts {
   sessions: { key: string; title: string; project: string; agent: string }[];
 }
 
-/** A label, and by column the cell, region, tokens and cost of each of its charges. */
-type LabelCharges = [string, number[], number[], number[], (number | null)[]];
+/** What each label cost in each cell, by column. */
+interface LabelCharges {
+  names: [string, Region][];
+  /** Indexes into `names`. */
+  name: number[];
+  cell: number[];
+  tokens: number[];
+  usd: (number | null)[];
+}
 
 interface HistorySession extends Readonly<HistoryFacts["sessions"][number]> {
   index: number;

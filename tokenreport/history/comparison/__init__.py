@@ -7,8 +7,8 @@ from tokenreport.history.comparison.causes import causes
 from tokenreport.history.comparison.noise import judge
 from tokenreport.history.comparison.part import Part
 from tokenreport.history.comparison.tasks import paired_tasks
+from tokenreport.history.rollup import Rollup
 from tokenreport.report.schema.comparison import Baseline
-from tokenreport.report.schema.report import Report
 from tokenreport.support.local_days import local_day
 
 _RECENT_DAYS = 7
@@ -41,9 +41,9 @@ def compare(before: Part, after: Part, *, per_session: bool = True) -> Baseline:
     return comparison
 
 
-def recent_change(rollup: Report) -> Baseline | None:
+def recent_change(rollup: Rollup) -> Baseline | None:
     """A history's last week against the one before; or, where it is shorter than two, its later half."""
-    days = [local_day(row.time) for row in rollup.requests]
+    days = [local_day(row.time) for row in rollup.report.requests]
     dated = sorted(set(days) - {""})
     if len(dated) < 2:
         return None
@@ -53,7 +53,7 @@ def recent_change(rollup: Report) -> Baseline | None:
     def period(end: date) -> Part | None:
         bounds = (str(end - timedelta(length - 1)), str(end))
         rows = [index for index, day in enumerate(days) if bounds[0] <= day <= bounds[1]]
-        return Part(rollup, rows=rows, days=bounds) if rows else None
+        return Part(rollup.report, rollup.labels, rows=rows, days=bounds) if rows else None
 
     before, after = period(last - timedelta(length)), period(last)
     return compare(before, after, per_session=False) if before and after else None

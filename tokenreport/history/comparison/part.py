@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
+from tokenreport.history.label_table import LabelTable
 from tokenreport.report.build.summaries import totals_of
 from tokenreport.report.schema.comparison import Caveat, Side, SideModel
 from tokenreport.report.schema.report import Report
@@ -17,10 +18,16 @@ from tokenreport.support.local_days import local_day
 
 class Part:
     def __init__(
-        self, report: Report, *, name: str = "", rows: Sequence[int] | None = None, days: Sequence[str] = ()
+        self,
+        report: Report,
+        labels: LabelTable | None = None,
+        *,
+        name: str = "",
+        rows: Sequence[int] | None = None,
+        days: Sequence[str] = (),
     ) -> None:
-        """A period has `days` in place of a name."""
-        self.report, self._name, self._days = report, name, days
+        """A rollup has `labels`. A period is some of its `rows`, and has `days` in place of a name."""
+        self.report, self._labels, self._name, self._days = report, labels, name, days
         self.rows = None if rows is None else set(rows)
         self.requests = report.requests if rows is None else [report.requests[index] for index in rows]
         self._by_session = grouped(self.requests, lambda row: row.session)
@@ -28,8 +35,9 @@ class Part:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        entries, rows = self.report.rebilling_entries, self.rows
-        return entries if rows is None else [entry for entry in entries if entry.request in rows]
+        if self._labels is None:
+            return self.report.rebilling_entries
+        return (self._labels if self.rows is None else self._labels.in_cells(self.rows)).summed()
 
     @cached_property
     def session_costs(self) -> list[float]:

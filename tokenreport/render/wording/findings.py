@@ -8,15 +8,16 @@ from tokenreport.render.wording.settings import Paste, joined_by_file, pastes_fo
 from tokenreport.render.wording.what_ifs import word_what_if
 from tokenreport.report.schema.findings import Finding
 from tokenreport.report.schema.report import Report
+from tokenreport.report.schema.rows import Entry
 
 __all__ = ["finding_name", "word_findings"]
 
 _HIDE_CALLS = ("missing_subagent", "unreadable_file")
 
 
-def word_findings(report: Report) -> None:
+def word_findings(report: Report, labelled: list[Entry] | None = None) -> None:
     """Fill in their sentences and settings, from the report's fields alone."""
-    facts = Facts(report)
+    facts = Facts(report, labelled)
     lacks_calls = any(warning.code in _HIDE_CALLS for warning in report.warnings)
     everyones: list[Paste] = []
     for finding in report.findings:

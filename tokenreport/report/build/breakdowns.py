@@ -17,12 +17,12 @@ _DAY = 86_400
 Row = TypeVar("Row", RequestRow, Entry)
 
 
-def breakdowns(report: Report) -> dict[str, list[Share]]:
+def breakdowns(report: Report, labelled: list[Entry]) -> dict[str, list[Share]]:
     requests, sessions = report.requests, report.sessions
     tables = {
         "model": _largest(_shares(requests, lambda request: request.model)),
         "day": sorted(_days(report), key=lambda share: share.name),
-        "label": _largest(_shares(report.rebilling_entries, lambda entry: entry.lasting_label)),
+        "label": _largest(_shares(labelled, lambda entry: entry.lasting_label)),
         "project": _largest(_shares(requests, lambda request: sessions[request.session].project)),
         "call_site": _largest(_shares(requests, lambda request: request.call_site)),
     }

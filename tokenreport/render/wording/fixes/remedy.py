@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from tokenreport.read.harnesses import HARNESSES
 from tokenreport.report.schema.report import Report
+from tokenreport.report.schema.rows import Entry
 from tokenreport.report.schema.setup import SetupRow
 from tokenreport.session.controls import Controls, Option, Options, option_for, version_number
 from tokenreport.session.harness import Harness
@@ -57,8 +58,9 @@ class Remedy(Struct, kw_only=True):
 class Facts:
     """What fixes need to know of the whole report."""
 
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Report, labelled: list[Entry] | None = None) -> None:
         self.report = report
+        self._labelled = labelled or report.rebilling_entries
         self._users: dict[str, User] = {}
         self._longest_wanted: dict[str, int] = {}
 
@@ -80,26 +82,22 @@ class Facts:
     @cached_property
     def called_tools(self) -> set[str]:
         """Reports from before the set-up table show their calls only here."""
-        return {entry.source for entry in self.report.rebilling_entries if entry.region == "tool_call"}
+        return {entry.source for entry in self._labelled if entry.region == "tool_call"}
 
     @cached_property
     def called_topics(self) -> set[str]:
         """Skills and subagent types, which a session can call although its log lists none."""
-        calls = {entry.label for entry in self.report.rebilling_entries if entry.region in ("tool_call", "injected")}
+        calls = {entry.label for entry in self._labelled if entry.region in ("tool_call", "injected")}
         return {label.partition(" ")[2] for label in calls}
 
     def longest_wanted_output(self, user: User) -> int:
         """In tokens, of the commands' results that no finding calls waste."""
         if user.id not in self._longest_wanted:
-            report, kinds = self.report, user.harness.tools.kinds
-            wasted = {block for each in report.findings if each.severity != "info" for block in each.blocks}
+            kinds = user.harness.tools.kinds
             sizes = (
                 entry.tokens // entry.count
-                for entry in report.rebilling_entries
-                if entry.region == "tool_result"
-                and entry.id not in wasted
-                and kinds.get(entry.source.lower()) in _RUN_COMMANDS
-                and self.harness_at(entry.request) == user.id
+                for entry in wanted_results(self.report)
+                if kinds.get(entry.source.lower()) in _RUN_COMMANDS and self.harness_at(entry.request) == user.id
             )
             self._longest_wanted[user.id] = max(sizes, default=0)
         return self._longest_wanted[user.id]
@@ -126,6 +124,13 @@ class Facts:
     @cached_property
     def _setup(self) -> dict[SetupKind, list[SetupRow]]:
         return grouped(self.report.setup, lambda row: row.kind)
+
+
+def wanted_results(report: Report) -> list[Entry]:
+    """Those that no finding calls waste. In a rollup, only its cases say which it does."""
+    savings = [finding for finding in report.findings if finding.severity != "info"]
+    wasted = {case.entry for each in savings for case in each.cases}.union(*(each.blocks for each in savings))
+    return [entry for entry in report.rebilling_entries if entry.region == "tool_result" and entry.id not in wasted]
 
 
 def instruct(user: User, instruction: str) -> Remedy:

@@ -1,0 +1,53 @@
+"""Fewer entries for a rollup, with the same sums."""
+
+from collections.abc import Callable, Hashable
+
+from msgspec.structs import replace
+
+from tokenreport.render.wording.findings_evidence import CASES_SHOWN
+from tokenreport.report.schema.report import Report
+from tokenreport.report.schema.rows import Entry
+from tokenreport.report.sums import add_costs
+from tokenreport.support.grouping import grouped
+
+OTHER_LABELS = "Smaller blocks"
+
+
+def shown_entries(rollup: Report) -> set[int]:
+    """The ids of those that its findings name."""
+    cases = (case for finding in rollup.findings for case in finding.cases[:CASES_SHOWN])
+    return {case.entry for case in cases if case.entry is not None}
+
+
+def with_entries_merged(rollup: Report, kept: set[int], key: Callable[[Entry], Hashable]) -> Report:
+    """`kept` are the ids of those that stay as they are. The others lose their labels."""
+    new_ids: dict[int | None, int] = {old: new for new, old in enumerate(sorted(kept))}
+    entries = [replace(rollup.rebilling_entries[old], id=new_ids[old]) for old in sorted(kept)]
+    for rows in grouped([entry for entry in rollup.rebilling_entries if entry.id not in kept], key).values():
+        merged = merged_entry(rows, id=len(entries), label=OTHER_LABELS, request=rows[0].request)
+        entries.append(replace(merged, source=OTHER_LABELS))
+    findings = [
+        replace(finding, cases=[replace(case, entry=new_ids.get(case.entry)) for case in finding.cases[:CASES_SHOWN]])
+        for finding in rollup.findings
+    ]
+    return replace(rollup, rebilling_entries=entries, findings=findings)
+
+
+def merged_entry(rows: list[Entry], *, id: int, label: str, request: int) -> Entry:
+    first = rows[0]
+    if len(rows) == 1:
+        return replace(first, id=id, label=label, request=request, line=0, call=None, excerpt="")
+    return Entry(
+        id=id,
+        region=first.region,
+        label=label,
+        source=first.source,
+        tokens=sum([row.tokens for row in rows]),
+        basis=first.basis,
+        times_sent=sum([row.times_sent for row in rows]),
+        input_tokens=sum([row.input_tokens for row in rows]),
+        output_tokens=sum([row.output_tokens for row in rows]),
+        cost_usd=add_costs([row.cost_usd for row in rows]),
+        request=request,
+        count=sum([row.count for row in rows]),
+    )

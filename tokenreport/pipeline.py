@@ -34,10 +34,11 @@ class Options(Struct, frozen=True, kw_only=True):
 def analyse(session: Session, options: Options) -> Report | None:
     """One session's profile, unless its requests hold no text and no tokens."""
     prices = PriceBook(options.cost_model)
-    actions = describe_session(session)
     blocks = session.blocks()
     counts = TextCounts(blocks, options.cost_model.model)
-    survey = TextSurvey(blocks)  # while a helper counts
+    # While a helper counts:
+    actions = describe_session(session)
+    survey = TextSurvey(blocks)
     sizes = size_session(session, counts)
     bill = bill_session(session, sizes, prices)
     if not bill.ledger.accounts:

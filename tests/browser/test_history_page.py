@@ -66,7 +66,7 @@ def test_days_projects_and_models_filter_everything_else(open_page, history):
     assert_every_view_sums(page, history.sessions)
 
 
-@pytest.mark.parametrize("room", [800_000, 1500])
+@pytest.mark.parametrize("room", [900_000, 1500])
 def test_a_label_shows_its_whole_cost_or_is_left_unnamed(open_page, history, monkeypatch, room):
     monkeypatch.setattr(labels, "_MOST_BYTES", room)
     page = open_page(history, "days=2026-06-03..2026-06-12")

@@ -59,9 +59,7 @@ def test_past_the_limit_the_cheapest_sessions_share_a_row(folder, tmp_path, monk
     assert {row.name: row.cost_usd for row in summary.breakdowns["label"]} == approx(
         {row.name: row.cost_usd for row in whole.breakdowns["label"]}
     )
-    labels, costs = json.loads(fitted(folder).labels), [0] * len(summary.requests)
-    for cell, cost in zip(labels["cell"], labels["usd"], strict=True):
-        costs[cell] += cost
+    costs = [sum(own) for _, _, own in json.loads(fitted(folder).labels)["cells"]]
     assert costs == approx([row.cost_usd for row in summary.requests])
     assert figures(reopened(whole, tmp_path)).expected == figures(whole)
 

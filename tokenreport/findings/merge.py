@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
+from tokenreport.report.renumber import set_places
 from tokenreport.report.schema.findings import Case, Check, Finding
 from tokenreport.report.schema.report import Report
 from tokenreport.report.schema.setup import SetupPiece, SetupRow
@@ -31,14 +32,14 @@ def rank_findings(report: Report) -> list[Finding]:
 
 def merge_checks(checks: Iterable[Check]) -> list[Check]:
     """A rule is skipped only if it could run nowhere."""
-    groups = grouped(checks, lambda check: check.kind)
+    groups = grouped(checks, attrgetter("kind"))
     return [min(group, key=lambda check: _STATUSES.index(check.status)) for group in groups.values()]
 
 
 def merge_setup(rows: list[SetupRow]) -> list[SetupRow]:
     """Rows of one table share a name where names are withheld, and then stand in one context."""
     return _costliest_first(
-        _merged_row(same, tokens=sum(row.tokens for row in same), sessions=max(row.sessions for row in same))
+        _merged_row(same, tokens=sum([row.tokens for row in same]), sessions=max([row.sessions for row in same]))
         for same in _same_things(rows)
     )
 
@@ -52,7 +53,8 @@ def join_setup(tables: Iterable[list[SetupRow]]) -> list[SetupRow]:
 
 
 def largest_first(cases: Iterable[Case]) -> list[Case]:
-    return sorted(cases, key=lambda case: (-case.cost_usd, -case.tokens, case.request))
+    in_order = sorted(cases, key=attrgetter("request"))
+    return sorted(in_order, key=attrgetter("cost_usd", "tokens"), reverse=True)
 
 
 def with_each_block_once(finding: Finding) -> Finding:
@@ -63,17 +65,14 @@ def with_each_block_once(finding: Finding) -> Finding:
 
 
 def _merged(findings: list[Finding], session_of_request: Sequence[int]) -> Finding:
-    places: dict[int, int] = {}
     sessions: set[int] = set()
     unplaced = 0  # sessions whose requests a finding no longer lists
     for each in findings:
-        for request, line in zip(each.requests, each.lines, strict=True):
-            places.setdefault(request, line)
-        own = {session_of_request[request] for request in each.requests}
+        own = set(map(session_of_request.__getitem__, each.requests))
         sessions |= own
-        unplaced += max(0, each.sessions - len(own))
+        if each.sessions > len(own):
+            unplaced += each.sessions - len(own)
     thresholds = [each.threshold_usd for each in findings if each.threshold_usd is not None]
-    requests = sorted(places)
     merged = add_rows(
         findings,
         ("count", "wasted_tokens", "wasted_cost_usd", "observed_cost_usd"),
@@ -81,12 +80,12 @@ def _merged(findings: list[Finding], session_of_request: Sequence[int]) -> Findi
         blocks=[block for each in findings for block in each.blocks],
         shares=[share for each in findings for share in each.shares],
         charges=[charge for each in findings for charge in each.charges],
-        requests=requests,
-        lines=[places[request] for request in requests],
         sessions=len(sessions) + unplaced,
-        cases=largest_first(case for each in findings for case in each.cases),
+        cases=largest_first([case for each in findings for case in each.cases]),
         threshold_usd=min(thresholds, default=None),
     )
+    requests = [request for each in findings for request in each.requests]
+    set_places(merged, requests, [line for each in findings for line in each.lines])
     return with_each_block_once(merged)
 
 

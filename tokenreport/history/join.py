@@ -6,7 +6,6 @@ from msgspec.structs import astuple, replace
 
 from tokenreport.findings.merge import join_setup, merge_checks
 from tokenreport.findings.replay import merge_what_ifs
-from tokenreport.history.label_table import LabelTable
 from tokenreport.history.rollup import Rollup
 from tokenreport.report import renumber
 from tokenreport.report.packing import copy_of
@@ -54,11 +53,7 @@ def join(parts: list[Report]) -> Report:
 
 def join_rollups(parts: list[Rollup]) -> Rollup:
     """Like `join`."""
-    labels, cells = LabelTable(), 0
-    for part in parts:
-        first, cells = cells, cells + len(part.report.requests)
-        labels.add(part.labels, list(range(first, cells)))
-    return Rollup(join([part.report for part in parts]), labels)
+    return Rollup(join([part.report for part in parts]), [table for part in parts for table in part.labels])
 
 
 def without_rows(profile: Report) -> Report:

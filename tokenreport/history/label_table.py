@@ -1,19 +1,17 @@
-"""What each label cost in each cell of a rollup. These are most of a history's rows, so they are held by column."""
+"""What each label cost in one cell of a rollup. These are most of a history's rows, so they are held by column."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
-from itertools import compress
+from collections.abc import Iterable
+from math import fsum
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from tokenreport.report.schema.rows import Entry
-from tokenreport.report.sums import add_costs
 from tokenreport.session.model import Region
 
 
-class Name(Struct, array_like=True, frozen=True, gc=False):
+class Name(Struct, array_like=True, gc=False):
     region: Region
     source: str
     label: str
@@ -22,63 +20,39 @@ class Name(Struct, array_like=True, frozen=True, gc=False):
 unpack_name = msgspec.msgpack.Decoder(Name).decode
 
 
-class _Sum(Struct, gc=False):
-    count: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    costs: list[float | None] = []
-
-
-class LabelTable(Struct):
-    names: list[bytes] = []  # each is a packed `Name`, so that only the distinct ones need be unpacked
-    cells: list[int] = []  # indexes into the rollup's `requests`
-    counts: list[int] = []
-    input_tokens: list[int] = []
-    output_tokens: list[int] = []
-    costs: list[float | None] = []
+class LabelTable(Struct, array_like=True, gc=False):
+    names: list[bytes]  # each is a packed `Name`, so that only the distinct ones need be unpacked
+    counts: list[int]
+    tokens: list[int]  # input and output
+    costs: list[float | None]
 
     @classmethod
     def of(cls, entries: list[Entry]) -> "LabelTable":
         return cls(
-            names=[pack_name(Name(region=each.region, source=each.source, label=each.label)) for each in entries],
-            cells=[each.request for each in entries],
+            names=[msgspec.msgpack.encode(Name(each.region, each.source, each.label)) for each in entries],
             counts=[each.count for each in entries],
-            input_tokens=[each.input_tokens for each in entries],
-            output_tokens=[each.output_tokens for each in entries],
+            tokens=[each.input_tokens + each.output_tokens for each in entries],
             costs=[each.cost_usd for each in entries],
         )
 
-    def add(self, other: "LabelTable", cells: Sequence[int]) -> None:
-        """`cells[old]` is the place here of each of the other's cells."""
-        self.names += other.names
-        self.cells += map(cells.__getitem__, other.cells)
-        self.counts += other.counts
-        self.input_tokens += other.input_tokens
-        self.output_tokens += other.output_tokens
-        self.costs += other.costs
 
-    def only(self, wanted: Iterable[bool]) -> "LabelTable":
-        marks = list(wanted)
-        return LabelTable(*(list(compress(column, marks)) for column in astuple(self)))
+class _Sum(Struct, gc=False):
+    count: int = 0
+    tokens: int = 0
+    costs: list[float] = []
 
-    def in_cells(self, cells: Container[int]) -> "LabelTable":
-        return self.only(map(cells.__contains__, self.cells))
 
-    def summed(self) -> list[Entry]:
-        """One for each name, with its amounts alone: it has no size, and belongs to no request."""
-        sums: defaultdict[bytes, _Sum] = defaultdict(_Sum)
-        rows = zip(self.names, self.counts, self.input_tokens, self.output_tokens, self.costs, strict=True)
-        for name, count, input_tokens, output_tokens, cost in rows:
+def summed(tables: Iterable[LabelTable]) -> list[Entry]:
+    """One for each name, with its amounts alone: it has no size or request, and all its tokens count as input."""
+    sums: defaultdict[bytes, _Sum] = defaultdict(_Sum)
+    for table in tables:
+        for name, count, tokens, cost in zip(table.names, table.counts, table.tokens, table.costs, strict=True):
             own = sums[name]
             own.count += count
-            own.input_tokens += input_tokens
-            own.output_tokens += output_tokens
-            own.costs.append(cost)
-        return [_entry(unpack_name(name), own) for name, own in sums.items()]
-
-
-def pack_name(name: Name) -> bytes:
-    return msgspec.msgpack.encode(name)
+            own.tokens += tokens
+            if cost is not None:
+                own.costs.append(cost)
+    return [_entry(unpack_name(name), own) for name, own in sums.items()]
 
 
 def _entry(name: Name, own: _Sum) -> Entry:
@@ -90,9 +64,9 @@ def _entry(name: Name, own: _Sum) -> Entry:
         tokens=0,
         basis="estimated",
         times_sent=0,
-        input_tokens=own.input_tokens,
-        output_tokens=own.output_tokens,
-        cost_usd=add_costs(own.costs),
+        input_tokens=own.tokens,
+        output_tokens=0,
+        cost_usd=round(fsum(own.costs), 12) if own.costs else None,
         request=-1,
         count=own.count,
     )

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from tokenreport.history.comparison import recent_change
 from tokenreport.history.join import join, join_rollups, without_rows
-from tokenreport.history.label_table import LabelTable
+from tokenreport.history.label_table import LabelTable, summed
 from tokenreport.history.notes import Notes
 from tokenreport.history.profile import Prerender, Profile
 from tokenreport.history.rollup import Rollup
@@ -58,15 +58,15 @@ class History:
         return self._with_notes(self._rollup.report)
 
     @property
-    def labels(self) -> LabelTable | None:
+    def labels(self) -> list[LabelTable]:
         """Those of the overview, where that is a rollup."""
-        return None if self.session_count == 1 else self._rollup.labels
+        return [] if self.session_count == 1 else self._rollup.labels
 
     @property
     def _rollup(self) -> Rollup:
         if self._joined_rollups is None:
             joined = join_rollups([profile.rollup() for profile in self.profiles])
-            self._joined_rollups = Rollup(finish(joined.report, self.detail, joined.labels.summed()), joined.labels)
+            self._joined_rollups = Rollup(finish(joined.report, self.detail, summed(joined.labels)), joined.labels)
         return self._joined_rollups
 
     @cached_property

@@ -33,14 +33,15 @@ _REQUEST_SUMS = (
 
 class Rollup(Struct):
     report: Report  # its entries are summed by region, but for the few that sentences are made from
-    labels: LabelTable
+    labels: list[LabelTable]  # one for each cell
 
     @classmethod
     def of(cls, profile: Report) -> "Rollup":
         report, longest = _rolled_up(profile, cells_of(profile))
         kept = shown_entries(report) | longest
         merged = with_entries_merged(report, kept, attrgetter("request", "region"))
-        return cls(merged, LabelTable.of(report.rebilling_entries))
+        by_cell = grouped(report.rebilling_entries, attrgetter("request"))
+        return cls(merged, [LabelTable.of(by_cell.get(cell, [])) for cell in range(len(report.requests))])
 
     def packed(self) -> bytes:
         """Without what `finish` makes anew for the joined rollups, or the sessions, which the profile holds."""

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tokenreport.history.join import join_rollups
-from tokenreport.history.label_table import LabelTable
+from tokenreport.history.label_table import LabelTable, summed
 from tokenreport.history.merged_entries import shown_entries, with_entries_merged
 from tokenreport.history.profile import Prerender, Profile
 from tokenreport.history.profiles import History
@@ -55,7 +55,7 @@ def fit_to_page(history: History, prerender: Prerender) -> FittedPage:
         profiles = _with_cheapest_pooled(profiles)
         history = History(profiles, history.notes)
     overview, shown = history.overview, shown_entries(history.overview)
-    labels = page_json(label_charges(history.labels or LabelTable()))
+    labels = page_json(label_charges(history.labels))
     room = MOST_DATA_BYTES - len(labels) - _NAMES_BYTES * history.session_count
     room_beside_all = room - sum(map(_embedded_size, profiles))
     if room_beside_all > 0 and all(profile.packed for profile in profiles):
@@ -141,8 +141,10 @@ def _pooled(profiles: list[Profile]) -> Profile:
     renumber.renumber_sessions(report, [0] * len(sessions))
     report.agents = list({agent.name: agent for agent in report.agents}.values())
     report.prompts = [replace(prompt, number=0, title="") for prompt in report.prompts]
-    rollup = Rollup(Rollup.of(finish(report, report.detail)).report, LabelTable())
-    rollup.labels.add(joined.labels, cells_of(report))
+    cells = cells_of(report)
+    old_cells = grouped(range(len(cells)), cells.__getitem__).values()
+    labels = [LabelTable.of(summed(joined.labels[cell] for cell in own)) for own in old_cells]
+    rollup = Rollup(Rollup.of(finish(report, report.detail)).report, labels)
     return replace(Profile.of(rollup.report, profiles[0].origin), unpacked=None, rolled_up=rollup.packed())
 
 

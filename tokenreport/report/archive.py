@@ -2,13 +2,13 @@
 
 import re
 import zlib
-from base64 import b64decode
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+from pybase64 import b64decode
 
 from tokenreport.read.source import Source, reading
 from tokenreport.report.released import migrate

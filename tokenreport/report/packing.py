@@ -9,12 +9,13 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple, replace
+from zlib_ng import zlib_ng
 
 from tokenreport.report.schema.report import Report
 from tokenreport.report.schema.rows import Entry, RequestRow
 
 _GZIP = 31  # zlib's name for it
-_LEVEL = 6
+_LEVEL = 7
 _MOST_BYTES = 1 << 30  # a stored page is not trusted
 
 Row = TypeVar("Row", bound=Struct)
@@ -39,7 +40,7 @@ def pack(report: Report) -> bytes:
         requests=_columns(report.requests, RequestRow),
         rebilling_entries=entries,
     )
-    return zlib.compress(msgspec.json.encode(packed), _LEVEL, _GZIP)
+    return gzipped(msgspec.json.encode(packed))
 
 
 def unpack(data: bytes) -> Report:
@@ -47,6 +48,10 @@ def unpack(data: bytes) -> Report:
     ids = list(range(len(packed.rebilling_entries.get("region", []))))
     requests, entries = _rows(packed.requests, RequestRow), _rows(packed.rebilling_entries | {"id": ids}, Entry)
     return replace(packed.report, requests=requests, rebilling_entries=entries)
+
+
+def gzipped(data: bytes) -> bytes:
+    return zlib_ng.compress(data, _LEVEL, _GZIP)
 
 
 def copy_of(report: Report) -> Report:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from math import fsum
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -19,6 +20,6 @@ def add_rows(rows: list[Row], fields: Iterable[str], **others: Any) -> Row:
     """The first row, with these fields summed over all the rows."""
     sums: dict[str, Any] = {}
     for field in fields:
-        values = [getattr(row, field) for row in rows]
+        values = list(map(attrgetter(field), rows))
         sums[field] = add_costs(values) if field.endswith("_usd") else sum(values)
     return replace(rows[0], **sums, **others)

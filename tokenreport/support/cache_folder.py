@@ -1,7 +1,6 @@
 """The user's private cache. It never changes a result, so every failure in it is only a miss."""
 
 import os
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -99,7 +98,9 @@ def _file_name(key: str) -> str:
 
 def _checksum(key: str, data: bytes) -> bytes:
     """Of the key too, so that an entry under another's name is a miss."""
-    return zlib.crc32(data, zlib.crc32(_encoded(key))).to_bytes(_CHECKSUM_BYTES)
+    from zlib_ng.zlib_ng import crc32
+
+    return crc32(data, crc32(_encoded(key))).to_bytes(_CHECKSUM_BYTES)
 
 
 def _encoded(key: str) -> bytes:

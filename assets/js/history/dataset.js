@@ -28,10 +28,12 @@ export function historyData(report, names, facts, labels) {
       spent: tally([{ ...row, count: row.requests }]),
     }));
   for (const { cell, title } of prompts) cell.session.searchText += `\n${title.toLowerCase()}`;
-  const charges = labels.name.map((number, row) => {
-    const [label, region] = labels.names[number];
-    return { label, region, cell: cells[labels.cell[row]], tokens: labels.tokens[row], usd: labels.usd[row] ?? 0 };
-  });
+  const charges = labels.cells.flatMap(([numbers, tokens, costs], index) =>
+    numbers.map((number, row) => {
+      const [label, region] = labels.names[number];
+      return { label, region, cell: cells[index], tokens: tokens[row], usd: costs[row] ?? 0 };
+    }),
+  );
 
   const metric = ownMetric(report);
   const [first, last] = d3.extent(cells, (cell) => cell.day ?? undefined);

@@ -9,14 +9,11 @@ interface HistoryFacts {
   sessions: { key: string; title: string; project: string; agent: string }[];
 }
 
-/** What each label cost in each cell, by column. */
+/** What each label cost in each cell. */
 interface LabelCharges {
   names: [string, Region][];
-  /** Indexes into `names`. */
-  name: number[];
-  cell: number[];
-  tokens: number[];
-  usd: (number | null)[];
+  /** For each cell, by column: indexes into `names`, tokens and dollars. */
+  cells: [number[], number[], (number | null)[]][];
 }
 
 interface HistorySession extends Readonly<HistoryFacts["sessions"][number]> {

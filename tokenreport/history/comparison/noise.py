@@ -1,7 +1,7 @@
 """Whether the cost per session changed by more than runs differ anyway. Each test is Student's, two-sided, at 95%."""
 
 from math import sqrt
-from statistics import mean, variance
+from statistics import fmean, variance
 
 from tokenreport.report.schema.comparison import Baseline
 
@@ -21,7 +21,7 @@ def judge(comparison: Baseline, before: list[float], after: list[float]) -> None
     margin = _margin(before, after) if margin is None else margin
     if margin is None or any(side and "incomplete" in side.caveats for side in sides):
         return
-    comparison.noise_usd = round(max(margin, _SMALLEST_CHANGE * mean(before)), 12)
+    comparison.noise_usd = round(max(margin, _SMALLEST_CHANGE * fmean(before)), 12)
     change = comparison.per_session_change_usd or 0
     if abs(change) <= comparison.noise_usd:
         comparison.verdict = "within_noise"

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from tokenreport.history.label_table import LabelTable
+from tokenreport.history.label_table import LabelTable, summed
 from tokenreport.report.build.summaries import totals_of
 from tokenreport.report.schema.comparison import Caveat, Side, SideModel
 from tokenreport.report.schema.report import Report
@@ -20,7 +20,7 @@ class Part:
     def __init__(
         self,
         report: Report,
-        labels: LabelTable | None = None,
+        labels: Sequence[LabelTable] = (),
         *,
         name: str = "",
         rows: Sequence[int] | None = None,
@@ -35,9 +35,9 @@ class Part:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        if self._labels is None:
+        if not self._labels:
             return self.report.rebilling_entries
-        return (self._labels if self.rows is None else self._labels.in_cells(self.rows)).summed()
+        return summed(self._labels if self.rows is None else (self._labels[row] for row in sorted(self.rows)))
 
     @cached_property
     def session_costs(self) -> list[float]:

@@ -1,6 +1,5 @@
 """One session's markup: the same for a page of its own and for a place in a history's page."""
 
-import gzip
 from functools import partial
 from heapq import nlargest
 
@@ -20,6 +19,7 @@ from tokenreport.render.page.context import (
 from tokenreport.render.summary import Part, Summary
 from tokenreport.render.svg import bar_chart, context_chart
 from tokenreport.render.turns import turns
+from tokenreport.report.packing import gzipped
 from tokenreport.report.schema.findings import Finding
 from tokenreport.report.schema.report import Report
 from tokenreport.report.schema.rows import Entry
@@ -39,7 +39,7 @@ _GROUPS_SHOWN = 25
 def session_markup(profile: Report) -> bytes:
     """Gzipped HTML, for a history's page to open. That page fills in the session's name."""
     markup = render_template(SESSION_SCREEN, **session_context(profile, is_embedded=True))
-    return gzip.compress(markup.encode(), compresslevel=6, mtime=0)
+    return gzipped(markup.encode())
 
 
 def session_context(report: Report, *, is_embedded: bool = False) -> dict[str, object]:

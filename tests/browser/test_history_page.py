@@ -21,7 +21,6 @@ from pytest import approx
 from support import analyse
 
 from tokenreport.render import fitting
-from tokenreport.render.page import labels
 from tokenreport.support.figures import dollars
 
 
@@ -68,7 +67,7 @@ def test_days_projects_and_models_filter_everything_else(open_page, history):
 
 @pytest.mark.parametrize("room", [900_000, 1500])
 def test_a_label_shows_its_whole_cost_or_is_left_unnamed(open_page, history, monkeypatch, room):
-    monkeypatch.setattr(labels, "_MOST_BYTES", room)
+    monkeypatch.setattr(fitting, "_MOST_LABEL_BYTES", room)
     page = open_page(history, "days=2026-06-03..2026-06-12")
     assert_every_view_sums(page, history.sessions[2:12])
     costs = Counter()

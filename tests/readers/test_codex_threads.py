@@ -12,7 +12,7 @@ from codex_rollouts import Rollout, uuid7
 from support import analyse, entry, warning_codes
 
 import tokenreport
-from tokenreport.history.cache import ProfileCache
+from tokenreport.history.cache import ProfileCache, with_states
 from tokenreport.history.job import Analyst, Job
 from tokenreport.pipeline import Options
 from tokenreport.read import is_companion, read_sessions
@@ -175,7 +175,7 @@ def test_a_cached_thread_depends_only_on_its_own_name(tmp_path):
     job, options = Job(path=rollout.store(tmp_path)), Options(detail="titles")
     time.sleep(0.05)  # a file that has only just been written is not cached
     cache = ProfileCache(options)
-    cache.remembering(job, lambda: Analyst(options=options, packs=True).run(job))
+    cache.keep(job, with_states(Analyst(options=options, packs=True).run, job))
     index.write_bytes(jsonl([{"id": "another", "thread_name": "Refunds"}]))
     assert cache.get(job) is not None
     index.write_bytes(index.read_bytes() + jsonl([{"id": rollout.id, "thread_name": "Tax rounding"}]))

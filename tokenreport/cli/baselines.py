@@ -10,7 +10,8 @@ from tokenreport.cli.arguments import PREVIOUS
 from tokenreport.cli.filters import period_before
 from tokenreport.history.comparison import compare
 from tokenreport.history.comparison.part import Part
-from tokenreport.history.load import Inputs, Loader, jobs_for, nothing_in
+from tokenreport.history.job_list import jobs_for
+from tokenreport.history.load import Inputs, Loader, nothing_in
 from tokenreport.history.profiles import History
 from tokenreport.history.selection import Selection
 from tokenreport.report.privacy.folders import shown_parts

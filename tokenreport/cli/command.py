@@ -19,6 +19,7 @@ from tokenreport.cli.warm_up import reads_one_session
 from tokenreport.cli.workers import run_ahead, run_on_all_cores
 from tokenreport.cli.writing import refuse_to_overwrite, write_files, write_standard_output
 from tokenreport.history.load import Inputs, Loader
+from tokenreport.history.outcomes import Workers
 from tokenreport.history.profiles import History
 from tokenreport.pipeline import Options
 from tokenreport.render.summary import Summary
@@ -93,18 +94,13 @@ class Command:
             detail=detail,
             cost_threshold=DEFAULT_COST_THRESHOLD if arguments.cost_threshold is None else arguments.cost_threshold,
         )
+        workers = Workers(run=run_on_all_cores, run_ahead=run_ahead)
         if not for_page:
-            return Loader(options, run_on_all_cores, caches=not arguments.no_cache, run_ahead=run_ahead)
+            return Loader(options, workers, caches=not arguments.no_cache)
         if reads_one_session(arguments):
             outputs.load_page_code()
-        return Loader(
-            options,
-            run_on_all_cores,
-            outputs.prerender,
-            caches=not arguments.no_cache,
-            run_ahead=run_ahead,
-            meanwhile=outputs.prepare_history_page,
-        )
+        workers = replace(workers, meanwhile=outputs.prepare_history_page)
+        return Loader(options, workers, outputs.prerender, caches=not arguments.no_cache)
 
     def _update(self) -> tuple[History, Inputs]:
         arguments, selection = self._arguments, self._selection

@@ -12,7 +12,8 @@ from tokenreport.cli.outputs import page
 from tokenreport.cli.writing import write_files
 from tokenreport.history.count_once import holds_all_of
 from tokenreport.history.job import Job
-from tokenreport.history.load import Loader, jobs_for
+from tokenreport.history.job_list import jobs_for
+from tokenreport.history.load import Loader
 from tokenreport.history.notes import Notes
 from tokenreport.history.profile import Profile
 from tokenreport.history.profiles import History, Runner

@@ -8,8 +8,9 @@ from pathlib import Path
 from tokenreport.cli.filters import described
 from tokenreport.history import discovery
 from tokenreport.history.job import Job
+from tokenreport.history.job_list import jobs_for
 from tokenreport.history.latest import read_latest
-from tokenreport.history.load import Inputs, Loader, jobs_for, nothing_in, unanswered_filters
+from tokenreport.history.load import Inputs, Loader, nothing_in, unanswered_filters
 from tokenreport.history.selection import Selection
 from tokenreport.render.wording.warnings import warning_sentence
 from tokenreport.support.errors import InputError, NotATranscriptError

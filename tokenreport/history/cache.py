@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from hashlib import blake2b
 from pathlib import Path
 
@@ -31,9 +31,14 @@ class ProfileCache:
     def __init__(self, options: Options) -> None:
         self._store = Cache("profiles", _MOST_BYTES)
         self._listing_now = cache(_listing)  # the sessions of a folder share theirs
-        prices = options.cost_model
+        self._options = options
+
+    @cached_property
+    def _scope(self) -> str:
+        options, prices = self._options, self._options.cost_model
         settings = (options.detail, options.cost_threshold, prices.model, sorted(prices.overrides.items()))
-        self._scope = repr((_own_version(), price_list_version(), time_zone(), os.environ.get("TZ"), settings))
+        scope = repr((_own_version(), price_list_version(), time_zone(), os.environ.get("TZ"), settings))
+        return blake2b(scope.encode(errors="surrogatepass"), digest_size=16).hexdigest()
 
     def surely_new(self, jobs: list[Job]) -> list[Job]:
         """Those whose files were written after anything was last kept. Telling costs far less than `get` does."""
@@ -52,23 +57,10 @@ class ProfileCache:
         )
         return outcome if is_unchanged else None
 
-    def remembering(self, job: Job, run: Callable[[], Outcome]) -> Outcome:
-        started = time.time_ns() - _CLOCK_TICK
-        outcome = run()
-        if outcome.error or outcome.is_waiting or not job.path.is_file():
-            return outcome
-        states = {file: _state(file) for file in (str(job.path), *outcome.files)}
-        # A file that changed while it was being read may have been read in part.
-        is_settled = all(state and max(state[:2]) < started for state in states.values())
-        if is_settled and (outcome.profiles or job.path.stat().st_size >= _SMALLEST_WORTH_NOTING):
-            outcome.states = states
-        return self.keep(job, outcome)
-
-    def keep(self, job: Job, outcome: Outcome) -> Outcome:
+    def keep(self, job: Job, outcome: Outcome) -> None:
         """Under the states that its files had when they were read, since they may have changed by now."""
         if outcome.states:
             self._put(self._key(job), outcome)
-        return outcome
 
     def profile_of(
         self, session: Session, path: str, make: Callable[[], Profile | None], prerender: Prerender | None
@@ -106,6 +98,20 @@ class ProfileCache:
 
     def _key(self, job: Job) -> str:
         return repr((self._scope, os.path.abspath(job.path), job))  # noqa: PTH100 (a link has companions of its own)
+
+
+def with_states(run: Callable[[Job], Outcome], job: Job) -> Outcome:
+    """Run the job, and if its outcome is worth keeping, note the states of the files that it read."""
+    started = time.time_ns() - _CLOCK_TICK
+    outcome = run(job)
+    if outcome.error or outcome.is_waiting or not job.path.is_file():
+        return outcome
+    states = {file: _state(file) for file in (str(job.path), *outcome.files)}
+    # A file that changed while it was being read may have been read in part.
+    is_settled = all(state and max(state[:2]) < started for state in states.values())
+    if is_settled and (outcome.profiles or job.path.stat().st_size >= _SMALLEST_WORTH_NOTING):
+        outcome.states = states
+    return outcome
 
 
 def _listing(folder: str, pattern: str) -> Listing:

@@ -1,7 +1,8 @@
 """The files under a folder."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
 from tokenreport.read.harnesses import HARNESSES
@@ -35,10 +36,10 @@ def files_in(folder: Path) -> Iterator[Path]:
             continue
         folders = []
         for entry in entries:
-            if os.path.isdir(entry):  # noqa: PTH112 (this one never raises)
+            if not _is_plain_file(entry) and os.path.isdir(entry):  # noqa: PTH112 (this one never raises)
                 folders.append(entry)
             elif _may_be_an_input(entry):
-                yield Path(entry)
+                yield parent / entry.name
         waiting += [Path(entry) for entry in reversed(folders) if entry.name not in _PASSED_OVER]
 
 
@@ -46,7 +47,28 @@ def _may_be_an_input(entry: os.DirEntry[str]) -> bool:
     """A pipe or a device would block. A broken link matters only if it is named like a transcript."""
     if entry.name.startswith(_STAGED_OUTPUT):
         return False
-    return os.path.isfile(entry) or (".json" in entry.name and not os.path.exists(entry))  # noqa: PTH110, PTH113
+    return _is_plain_file(entry) or os.path.isfile(entry) or (".json" in entry.name and not os.path.exists(entry))  # noqa: PTH110, PTH113
+
+
+def _is_plain_file(entry: os.DirEntry[str]) -> bool:
+    """The listing says, so the file itself need not be asked."""
+    try:
+        return entry.is_file(follow_symlinks=False)
+    except OSError:
+        return False
+
+
+def real_path_finder() -> Callable[[str], str]:
+    """Like `os.path.realpath` for many files, with each of their folders resolved only once."""
+    real_folder = cache(os.path.realpath)
+
+    def real_path(file: str) -> str:
+        if os.path.islink(file):  # noqa: PTH114 (this one never raises)
+            return os.path.realpath(file)
+        folder, name = os.path.split(file)
+        return os.path.join(real_folder(folder), name)  # noqa: PTH118
+
+    return cache(real_path)
 
 
 def last_written(path: Path) -> float:

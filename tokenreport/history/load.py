@@ -2,9 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
-from itertools import filterfalse
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -15,12 +13,14 @@ from tokenreport.findings.replay import what_ifs
 from tokenreport.history.cache import ProfileCache
 from tokenreport.history.count_once import own_requests
 from tokenreport.history.cut import cut
-from tokenreport.history.files import files_in, last_written
+from tokenreport.history.files import real_path_finder
 from tokenreport.history.job import Analyst, Job, Listing, Outcome
+from tokenreport.history.job_list import jobs_for
 from tokenreport.history.names import name_sessions
 from tokenreport.history.notes import Notes
+from tokenreport.history.outcomes import Workers, outcomes_of
 from tokenreport.history.profile import Prerender, Profile
-from tokenreport.history.profiles import History, Runner
+from tokenreport.history.profiles import History
 from tokenreport.history.selection import Selection
 from tokenreport.pipeline import Options, finish
 from tokenreport.report.privacy.masking import Masker
@@ -43,16 +43,12 @@ class Loader:
     def __init__(
         self,
         options: Options,
-        run: Runner = map,
+        workers: Workers | None = None,
         prerender: Prerender | None = None,
         *,
         caches: bool = False,
-        run_ahead: Runner = map,
-        meanwhile: Callable[[], None] = lambda: None,
     ) -> None:
-        """`run_ahead` may begin its work before its results are asked for, and `meanwhile` is called in between."""
-        self._options, self._run, self.prerender = options, run, prerender
-        self._run_ahead, self._meanwhile = run_ahead, meanwhile
+        self._options, self._workers, self.prerender = options, workers or Workers(), prerender
         may_cache = caches and options.detail != "excerpts"
         self._open_cache = (lambda: ProfileCache(options)) if may_cache else None
         self._cache: ProfileCache | None = None
@@ -69,7 +65,7 @@ class Loader:
         self._cache = self._open_cache() if is_many and self._open_cache else None
         # A pipe cannot be opened again, so it never waits.
         outcomes = self._outcomes(
-            [replace(job, may_wait=is_many and _is_file(job.path)) for job in jobs], packs=is_many
+            [replace(job, may_wait=is_many and (job.was_found or _is_file(job.path))) for job in jobs], packs=is_many
         )
         if orphans := _orphans(outcomes):
             outcomes |= self._outcomes([replace(job, may_wait=False) for job in orphans], packs=True)
@@ -90,7 +86,7 @@ class Loader:
         whole = [profile for profile, kept in chosen if len(kept) == len(profile.fingerprints)]
         partial = [(profile, kept) for profile, kept in chosen if len(kept) < len(profile.fingerprints)]
         profiles = [replace(each, sessions=list(map(replace, each.sessions))) for each in whole]
-        profiles += self._run(lambda pair: self._cut(*pair, may_cache=not selection.has_dates), partial)
+        profiles += self._workers.run(lambda pair: self._cut(*pair, may_cache=not selection.has_dates), partial)
         if len(profiles) > 1:
             profiles = [profile.packed_up(self.prerender) for profile in profiles]
         profiles.sort(key=lambda profile: (profile.started, profile.ended))
@@ -108,49 +104,11 @@ class Loader:
             return [profile]
         requests = profile.view().requests
         own = grouped(range(len(requests)), lambda index: requests[index].session).values()
-        return list(self._run(lambda kept: self._cut(profile, kept, may_cache=True), list(own)))
+        return list(self._workers.run(lambda kept: self._cut(profile, kept, may_cache=True), list(own)))
 
     def _outcomes(self, jobs: list[Job], *, packs: bool) -> dict[Job, Outcome]:
         analyst = Analyst(options=self._options, packs=packs, prerender=self.prerender, open_cache=self._open_cache)
-        if self._cache:
-            return self._cached_outcomes(jobs, analyst, self._cache)
-        return dict(zip(jobs, self._run(analyst.run, jobs), strict=True))
-
-    def _cached_outcomes(self, jobs: list[Job], analyst: Analyst, cache: ProfileCache) -> dict[Job, Outcome]:
-        """New files are read while the others' profiles are fetched."""
-
-        def read(job: Job, analyst: Analyst = analyst) -> Outcome:
-            return cache.remembering(job, lambda: analyst.run(job))
-
-        def complete(job: Job) -> Outcome:
-            if job not in done:
-                return read(job)
-            profiles = [each.packed_up(self.prerender) for each in done[job].profiles]
-            return cache.keep(job, replace(done[job], profiles=profiles))
-
-        def is_incomplete(job: Job) -> bool:
-            if job not in done:
-                return str(job.path) not in read_by_others
-            return bool(self.prerender) and not all(profile.markup for profile in done[job].profiles)
-
-        new = cache.surely_new(jobs)
-        # A worker would take longer to load the page's code than we take to render one profile.
-        first_analyst = replace(analyst, prerender=None) if len(new) == 1 else analyst
-        being_read = self._run_ahead(partial(read, analyst=first_analyst), new)
-        others = filterfalse(set(new).__contains__, jobs)
-        done = {job: outcome for job in others if (outcome := cache.get(job))}
-        if new:
-            self._meanwhile()
-            cache.trim()
-            for profile in (profile for outcome in done.values() for profile in outcome.profiles):
-                profile.prepare_rollup()
-        done |= dict(zip(new, being_read, strict=True))
-        read_by_others = {file for outcome in done.values() for file in outcome.files}
-        waiting = list(filter(is_incomplete, jobs))
-        done |= dict(zip(waiting, self._run(complete, waiting), strict=True))
-        if len(new) + len(waiting) > 2:
-            cache.trim()
-        return {job: done[job] for job in jobs if job in done}
+        return outcomes_of(jobs, analyst, self._workers, self._cache)
 
     def _gather(self, outcomes: dict[Job, Outcome]) -> Inputs:
         profiles = [profile for outcome in outcomes.values() for profile in outcome.profiles]
@@ -197,35 +155,6 @@ def unanswered_filters(profiles: list[Profile], selection: Selection) -> list[Re
     ]
 
 
-def jobs_for(
-    named: Sequence[Path], found: Iterable[Path] = (), *, outputs: Iterable[Path] = (), written_since: float = 0
-) -> list[Job]:
-    """One for each file. Those that were only found are passed over if they were last written too long ago."""
-    files = [path for path in named if not os.path.isdir(path)]  # noqa: PTH112 (this one never raises)
-    folders = list(filter(os.path.isdir, named))
-    jobs: dict[str, Job] = {}
-    for path in files:
-        jobs.setdefault(os.path.realpath(path), Job(path=path))
-    real_path = _real_paths()
-    replaced = set(map(os.path.realpath, outputs))
-    for path in (*(file for folder in folders for file in files_in(folder)), *found):
-        if written_since <= 0 or last_written(path) >= written_since:
-            real = real_path(path)
-            jobs.setdefault(real, Job(path=path, was_found=True, is_output=real in replaced))
-    return list(jobs.values())
-
-
-def _real_paths() -> Callable[[Path | str], str]:
-    """Like `realpath`, but each folder is resolved only once."""
-    real_folder = cache(os.path.realpath)
-
-    def real_path(path: Path | str) -> str:
-        folder, name = os.path.split(path)
-        return os.path.realpath(path) if os.path.islink(path) else os.path.join(real_folder(folder), name)  # noqa: PTH114, PTH118
-
-    return real_path
-
-
 def _orphans(outcomes: dict[Job, Outcome]) -> list[Job]:
     """What looked like part of another transcript, and was not read by one, stands alone."""
     files = {file for outcome in outcomes.values() for file in outcome.files}
@@ -243,9 +172,9 @@ def _without_demos(outcomes: dict[Job, Outcome]) -> dict[Job, Outcome]:
 def _without_covered(outcomes: dict[Job, Outcome]) -> dict[Job, Outcome]:
     """Drop each input that another has read as part of its own session."""
     covered: set[str] = set()
-    kept, real_path = set(), _real_paths()
+    kept, real_path = set(), real_path_finder()
     for job, outcome in sorted(outcomes.items(), key=lambda pair: (not pair[1].profiles, -len(pair[1].files))):
-        if not covered or real_path(job.path) not in covered:
+        if not covered or real_path(str(job.path)) not in covered:
             kept.add(job)
             if outcome.profiles and len(outcome.files) > 1:
                 covered.update(map(real_path, outcome.files))

@@ -29,6 +29,7 @@ from tokenreport.support.local_days import local_day
 MOST_DATA_BYTES = 19_300_000  # with the markup and scripts, the page stays under 20 MB
 MOST_SESSIONS = 3000
 _MOST_LABELLED_ENTRIES = 800
+_LEAST_LABEL_BYTES, _MOST_LABEL_BYTES = 700_000, 2_000_000  # by the room that the sessions leave
 _MERGED_REQUEST_ROWS = 200
 _ELEMENT_BYTES = 200  # around each embedded profile
 _NAMES_BYTES = 300  # for each session: its title, its key and its days, which lie beside the report
@@ -55,12 +56,14 @@ def fit_to_page(history: History, prerender: Prerender) -> FittedPage:
         profiles = _with_cheapest_pooled(profiles)
         history = History(profiles, history.notes)
     overview, shown = history.overview, shown_entries(history.overview)
-    labels = page_json(label_charges(history.labels))
-    room = MOST_DATA_BYTES - len(labels) - _NAMES_BYTES * history.session_count
-    room_beside_all = room - sum(map(_embedded_size, profiles))
-    if room_beside_all > 0 and all(profile.packed for profile in profiles):
+    room = MOST_DATA_BYTES - _NAMES_BYTES * history.session_count
+    needed = sum(map(_embedded_size, profiles))
+    label_bytes = min(max(_LEAST_LABEL_BYTES, (room - needed) // 3), _MOST_LABEL_BYTES)
+    labels = page_json(label_charges(history.labels, label_bytes))
+    room -= len(labels)
+    if needed < room and all(profile.packed for profile in profiles):
         page = _embedding(profiles, profiles, with_entries_merged(overview, shown, attrgetter("region")), labels)
-        if len(page.data) <= room_beside_all:
+        if needed + len(page.data) <= room:
             return page
     # A session that is left out lives on only in the summary, so there each cell keeps entries of its own.
     summary = with_entries_merged(overview, shown, attrgetter("request", "region"))

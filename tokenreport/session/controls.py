@@ -72,7 +72,10 @@ class Controls(Struct, frozen=True, kw_only=True):
 
     def plugin_of(self, name: str) -> str:
         """The plugin that a skill, a subagent type or a server came with, if any."""
-        return next((found[1] for pattern in self.plugin_names if (found := re.match(pattern, name))), "")
+        for pattern in self.plugin_names:
+            if found := re.match(pattern, name):
+                return found[1]
+        return ""
 
 
 def option_for(options: Options, version: str) -> Option | None:

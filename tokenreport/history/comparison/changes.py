@@ -1,14 +1,15 @@
 """What grew and shrank, by region, label, set-up item and finding."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from tokenreport.history.comparison.part import Part
 from tokenreport.render.wording.findings import finding_name
 from tokenreport.report.schema.comparison import Change
-from tokenreport.report.schema.rows import Entry
 from tokenreport.report.sums import add_rows
 from tokenreport.support.grouping import grouped
 
@@ -29,7 +30,7 @@ class Scale(NamedTuple):
         return round(abs(cost), 9), abs(tokens)
 
 
-class _Item(NamedTuple):
+class _Item(Struct, gc=False):
     key: Hashable
     name: str
     source: str
@@ -37,10 +38,14 @@ class _Item(NamedTuple):
     cost: float
 
 
+_NOTHING = _Item(key=None, name="", source="", tokens=0, cost=0)
+
+
 def by_region(before: Part, after: Part, scale: Scale) -> list[Change]:
     def items(part: Part) -> Iterator[_Item]:
-        for region, entries in grouped(part.entries, lambda entry: entry.region).items():
-            yield _of_entries(region, region, entries)
+        for region, entries in grouped(part.entries, attrgetter("region")).items():
+            tokens = sum([entry.input_tokens + entry.output_tokens for entry in entries])
+            yield _Item(region, region, region, tokens, sum([entry.cost_usd or 0 for entry in entries]))
 
     return _changes(items, before, after, scale)
 
@@ -49,10 +54,9 @@ def by_label(before: Part, after: Part, scale: Scale) -> list[Change]:
     labelled = _both_hold_labels(before, after)
 
     def items(part: Part) -> Iterator[_Item]:
-        for name, entries in grouped(
-            part.entries, lambda each: each.lasting_label if labelled else each.source
-        ).items():
-            yield _of_entries(name, entries[0].source, entries)
+        for entry in part.entries:
+            name = entry.lasting_label if labelled else entry.source
+            yield _Item(name, name, entry.source, entry.input_tokens + entry.output_tokens, entry.cost_usd or 0)
 
     has_merged_labels = any(
         warning.code == "merged_blocks" for part in (before, after) for warning in part.report.warnings
@@ -98,31 +102,35 @@ def _both_hold_labels(before: Part, after: Part) -> bool:
     return "numbers" not in (before.report.detail, after.report.detail)
 
 
-def _of_entries(name: str, source: str, entries: list[Entry]) -> _Item:
-    tokens = sum([entry.input_tokens + entry.output_tokens for entry in entries])
-    return _Item(name, name, source, tokens, sum([entry.cost_usd or 0 for entry in entries]))
+def _summed(items: Iterable[_Item]) -> dict[Hashable, _Item]:
+    """The first item with each key takes in the others."""
+    sums: dict[Hashable, _Item] = {}
+    for item in items:
+        if (first := sums.setdefault(item.key, item)) is not item:
+            first.tokens += item.tokens
+            first.cost += item.cost
+    return sums
 
 
 def _changes(items: Callable[[Part], Iterable[_Item]], before: Part, after: Part, scale: Scale) -> list[Change]:
-    then, now = (grouped(items(part), lambda item: item.key) for part in (before, after))
+    then, now = _summed(items(before)), _summed(items(after))
     rows = []
-    for key, (first, *_) in (then | now).items():
-        old, new = then.get(key, []), now.get(key, [])
+    for key, named in (then | now).items():
+        old, new = then.get(key, _NOTHING), now.get(key, _NOTHING)
         rows.append(
             Change(
-                name=first.name,
-                source=first.source,
-                tokens_before=sum(item.tokens for item in old),
-                tokens_after=sum(item.tokens for item in new),
-                cost_before_usd=round(sum(item.cost for item in old), 12) if scale.is_priced else None,
-                cost_after_usd=round(sum(item.cost for item in new), 12) if scale.is_priced else None,
+                name=named.name,
+                source=named.source,
+                tokens_before=old.tokens,
+                tokens_after=new.tokens,
+                cost_before_usd=round(old.cost, 12) if scale.is_priced else None,
+                cost_after_usd=round(new.cost, 12) if scale.is_priced else None,
             )
         )
     # A row that is the same per session still counts towards the change in the total.
     whole = Scale(scale.is_priced, before=1, after=1)
-    changed = sorted(
-        (row for row in rows if any(scale.size(row)) or any(whole.size(row))), key=scale.size, reverse=True
-    )
+    sized = sorted(zip(map(scale.size, rows), rows, strict=True), key=itemgetter(0), reverse=True)
+    changed = [row for size, row in sized if any(size) or any(whole.size(row))]
     if len(rest := changed[_MOST_ROWS:]) > 1:
         name = f"{len(rest):,} others"
         changed[_MOST_ROWS:] = [add_rows(rest, _SUMS, name=name, source=name)]

@@ -11,7 +11,6 @@ from tokenreport.history.merged_entries import OTHER_LABELS
 from tokenreport.report.sums import add_costs
 from tokenreport.session.model import Region
 
-_MOST_BYTES = 900_000
 _BYTES_A_ROW = 21
 
 
@@ -28,19 +27,19 @@ class LabelCharges(Struct, kw_only=True):
     cells: list[CellCharges]  # one for each of the rollup's `requests`
 
 
-def label_charges(tables: list[LabelTable]) -> LabelCharges:
+def label_charges(tables: list[LabelTable], most_bytes: int) -> LabelCharges:
     """The costliest labels that fit, and then all the others as one. A label is never named for only a part of it."""
     numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
     cells = [CellCharges(list(map(numbers.__getitem__, each.names)), each.tokens, each.costs) for each in tables]
     names = list(map(unpack_name, numbers))
-    if sum(map(len, numbers)) + _BYTES_A_ROW * sum(len(cell.names) for cell in cells) > _MOST_BYTES:
-        named = _costliest_that_fit(names, cells)
+    if sum(map(len, numbers)) + _BYTES_A_ROW * sum(len(cell.names) for cell in cells) > most_bytes:
+        named = _costliest_that_fit(names, cells, most_bytes)
         names = [name if name.label in named else replace(name, label=OTHER_LABELS) for name in names]
         return _with_each_name_once([(name.label, name.region) for name in names], cells)
     return LabelCharges(names=[(name.label, name.region) for name in names], cells=cells)
 
 
-def _costliest_that_fit(names: list[Name], cells: list[CellCharges]) -> set[str]:
+def _costliest_that_fit(names: list[Name], cells: list[CellCharges], room: int) -> set[str]:
     """Where nothing has a price, the largest."""
     sizes: Counter[str] = Counter()
     for number, rows in Counter(chain.from_iterable(cell.names for cell in cells)).items():
@@ -51,7 +50,7 @@ def _costliest_that_fit(names: list[Name], cells: list[CellCharges]) -> set[str]
     for cell in cells:
         for number, weight in zip(cell.names, cell.costs if is_priced else cell.tokens, strict=True):
             weights[names[number].label] += weight or 0
-    named, room = set(), _MOST_BYTES
+    named = set()
     for label in sorted(weights, key=weights.__getitem__, reverse=True):
         room -= sizes[label]
         if room < 0:

@@ -45,15 +45,19 @@ def _shares(rows: Sequence[Row], name: Callable[[Row], str]) -> list[Share]:
     groups = grouped(rows, name)
     if list(groups) == [""]:
         return []
-    return [
-        Share(
-            name=key or "unknown",
-            count=sum([row.count for row in group]),
-            tokens=sum([row.input_tokens + row.output_tokens for row in group]),
-            cost_usd=add_costs([row.cost_usd for row in group]),
-        )
-        for key, group in groups.items()
-    ]
+    return [_share(key or "unknown", group) for key, group in groups.items()]
+
+
+def _share(name: str, rows: list[Row]) -> Share:
+    if len(rows) == 1:  # as most labels are
+        (row,) = rows
+        return Share(name=name, count=row.count, tokens=row.input_tokens + row.output_tokens, cost_usd=row.cost_usd)
+    return Share(
+        name=name,
+        count=sum([row.count for row in rows]),
+        tokens=sum([row.input_tokens + row.output_tokens for row in rows]),
+        cost_usd=add_costs([row.cost_usd for row in rows]),
+    )
 
 
 def _largest(shares: list[Share]) -> list[Share]:

@@ -17,14 +17,16 @@ class SubagentFile(Struct, kw_only=True):
     description: Json  # its `.meta.json`
 
 
-def subagent_file(path: Path) -> SubagentFile:
+def subagent_file(session: Session, path: Path) -> SubagentFile:
     name = path.name.removeprefix("agent-").partition(".")[0]
-    return SubagentFile(path=path, name=name, description=_description(path.with_name(f"agent-{name}.meta.json")))
+    description = _description(session, path.with_name(f"agent-{name}.meta.json"))
+    return SubagentFile(path=path, name=name, description=description)
 
 
-def _description(path: Path) -> Json:
+def _description(session: Session, path: Path) -> Json:
     """It holds no usage, so a missing or damaged one loses only names."""
-    files = filter(Path.is_file, (path.with_name(path.name + suffix) for suffix in storage.COMPRESSIONS))
+    files = list(filter(Path.is_file, (path.with_name(path.name + suffix) for suffix in storage.COMPRESSIONS)))
+    session.files += files
     return next(filter(None, map(first_record, files)), {})
 
 
@@ -37,7 +39,7 @@ class SessionFiles:
         paths = self._in_folders(names, storage.AGENT_FILES)
         siblings = index_companions(self._session, self._folder, storage.AGENT_FILES, storage.session_id_of)
         paths += [path for session_id in session_ids for path in siblings.get(session_id, [])]
-        files = map(subagent_file, dict.fromkeys(paths))
+        files = (subagent_file(self._session, path) for path in dict.fromkeys(paths))
         return sorted(files, key=lambda file: as_count(file.description.get("spawnDepth")))  # parents before forks
 
     def side_calls(self, names: Iterable[str]) -> list[Path]:

@@ -29,7 +29,7 @@ _CLOCK_SLACK = 60  # seconds
 def read(source: Source) -> list[Session]:
     reader = _Reader(source.path)
     if source.path and source.path.match(storage.AGENT_FILES):
-        reader.read_subagent(subagent_file(source.path), source)
+        reader.read_lone_subagent(source.path, source)
     else:
         reader.read(source)
         reader.read_companions()
@@ -78,6 +78,9 @@ class _Reader:
     def read_subagent(self, file: SubagentFile, source: Source) -> None:
         if source.first_record:  # an empty file is as good as a missing one
             self.read(source, self._subagents.of_file(file))
+
+    def read_lone_subagent(self, path: Path, source: Source) -> None:
+        self.read_subagent(subagent_file(self._session, path), source)
 
     def read_companions(self) -> None:
         if not (self._path and self._files):

@@ -62,6 +62,7 @@ class Facts:
         self.report = report
         self._labelled = labelled or report.rebilling_entries
         self._users: dict[str, User] = {}
+        self._used_plugins: dict[str, set[str]] = {}
         self._longest_wanted: dict[str, int] = {}
 
     def users(self, harnesses: list[str]) -> list[User]:
@@ -78,6 +79,13 @@ class Facts:
         tools = user.harness.tools
         called = {server for tool in self.called_tools if (server := server_of(tool, tools))}
         return called | {row.name for row in self.installed("mcp_server") if row.uses}
+
+    def used_plugins(self, user: User) -> set[str]:
+        if user.id not in self._used_plugins:
+            used = [row.name for row in self.report.setup if row.uses and row.kind != "hook"]
+            names = (*used, *self.called_topics, *self.called_servers(user))
+            self._used_plugins[user.id] = set(map(user.controls.plugin_of, names))
+        return self._used_plugins[user.id]
 
     @cached_property
     def called_tools(self) -> set[str]:

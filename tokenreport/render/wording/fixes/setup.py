@@ -131,11 +131,9 @@ def _unused_plugins(finding: Finding, user: User, facts: Facts) -> Remedy:
 
 def _idle_plugins(user: User, facts: Facts) -> dict[str, list[SetupRow]]:
     """Those of which no session used any part, each with its skills and subagent types."""
-    plugin_of = user.controls.plugin_of
-    used = [row.name for row in facts.report.setup if row.uses and row.kind != "hook"]
-    busy = {plugin_of(name) for name in (*used, *facts.called_topics, *facts.called_servers(user))}
     rows = [*never_used("skill", user, facts), *never_used("subagent_type", user, facts)]
-    plugins = grouped(rows, lambda row: plugin_of(row.name))
+    plugins = grouped(rows, lambda row: user.controls.plugin_of(row.name))
+    busy = facts.used_plugins(user)
     return {plugin: parts for plugin, parts in plugins.items() if plugin and plugin not in busy}
 
 

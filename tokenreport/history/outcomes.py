@@ -1,0 +1,75 @@
+"""Run many jobs: each from the cache if it can be, and otherwise in a worker."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import filterfalse
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tokenreport.history.cache import ProfileCache, with_states
+from tokenreport.history.job import Analyst, Job, Outcome
+from tokenreport.history.profiles import Runner
+
+
+class Workers(Struct, frozen=True, kw_only=True):
+    """How work is shared out. Without these, it is all done in place."""
+
+    run: Runner = map
+    run_ahead: Runner = map  # it may begin before its results are asked for
+    meanwhile: Callable[[], None] = lambda: None  # for the caller to do in between
+
+
+def outcomes_of(jobs: list[Job], analyst: Analyst, workers: Workers, cache: ProfileCache | None) -> dict[Job, Outcome]:
+    """In the jobs' order. A file that another job is known to have read may have none."""
+    if cache is None:
+        return dict(zip(jobs, workers.run(analyst.run, jobs), strict=True))
+    done = _CachedRun(analyst, workers, cache).run(jobs)
+    return {job: done[job] for job in jobs if job in done}
+
+
+class _CachedRun:
+    def __init__(self, analyst: Analyst, workers: Workers, cache: ProfileCache) -> None:
+        self._analyst, self._workers, self._cache = analyst, workers, cache
+        self._done: dict[Job, Outcome] = {}
+
+    def run(self, jobs: list[Job]) -> dict[Job, Outcome]:
+        """New files are read while the others' profiles are fetched."""
+        new = self._cache.surely_new(jobs)
+        # A worker would take longer to load the page's code than we take to render one profile.
+        analyst = replace(self._analyst, prerender=None) if len(new) == 1 else self._analyst
+        being_read = self._workers.run_ahead(partial(with_states, analyst.run), new)
+        others = filterfalse(set(new).__contains__, jobs)
+        self._done |= {job: outcome for job in others if (outcome := self._cache.get(job))}
+        if new:
+            self._use_the_wait()
+        for job, outcome in zip(new, being_read, strict=True):
+            self._take(job, outcome)
+        read = {file for outcome in self._done.values() for file in outcome.files}
+        waiting = [job for job in jobs if (self._lacks_markup(job) if job in self._done else str(job.path) not in read)]
+        for job, outcome in zip(waiting, self._workers.run(self._complete, waiting), strict=True):
+            self._take(job, outcome)
+        if len(new) > 1 or not set(waiting).issubset(new):  # one new entry can wait for the next trim
+            self._cache.trim()
+        return self._done
+
+    def _use_the_wait(self) -> None:
+        self._workers.meanwhile()
+        self._cache.trim()
+        for outcome in self._done.values():
+            for profile in outcome.profiles:
+                profile.prepare_rollup()
+
+    def _take(self, job: Job, outcome: Outcome) -> None:
+        self._done[job] = outcome
+        if not self._lacks_markup(job):
+            self._cache.keep(job, outcome)
+
+    def _lacks_markup(self, job: Job) -> bool:
+        return bool(self._analyst.prerender) and not all(profile.markup for profile in self._done[job].profiles)
+
+    def _complete(self, job: Job) -> Outcome:
+        if job not in self._done:
+            return with_states(self._analyst.run, job)
+        outcome = self._done[job]
+        return replace(outcome, profiles=[each.packed_up(self._analyst.prerender) for each in outcome.profiles])

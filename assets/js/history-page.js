@@ -12,7 +12,7 @@ const data = historyData(
   JSON.parse(embeddedText("report-data")),
   JSON.parse(embeddedText("page-names")),
   JSON.parse(embeddedText("history-facts")),
-  JSON.parse(embeddedText("history-labels")),
+  JSON.parse(embeddedText("history-details")),
 );
 const container = byId("screen");
 const historyElements = [...container.children];

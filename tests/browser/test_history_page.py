@@ -15,9 +15,10 @@ from browser.checks import (
     total,
     value,
 )
-from builders import claude, random_session
+from builders import ClaudeSession, claude, on, random_session
 from playwright.sync_api import expect
 from pytest import approx
+from setup_builders import list_skills
 from support import analyse
 
 from tokenreport.render import fitting
@@ -50,7 +51,7 @@ def test_days_projects_and_models_filter_everything_else(open_page, history):
     drag(page, day_at(page, 12), day_at(page, 3))
     sessions = history.sessions[2:12]
     assert_every_view_sums(page, sessions)
-    assert total(page, ".in-selection") == approx(sum(row.recoverable_cost_usd for row in sessions))
+    assert total(page, ".finding .in-selection") == approx(sum(row.recoverable_cost_usd for row in sessions))
 
     page.locator("#stack-key").get_by_role("button", name="depot").click()
     assert_every_view_sums(page, [row for row in sessions if row.project == "depot"])
@@ -220,6 +221,40 @@ def test_a_trade_off_is_ranked_with_the_savings_and_says_what_it_covers(open_pag
     assert total(page, "#session-table tfoot [data-name=saving]") == approx(report.totals.recoverable_cost_usd)
     item.locator("a").click()
     expect(page.locator(".what-if:focus")).to_contain_text("What a summary would have lost")
+
+
+def test_what_ifs_and_the_set_up_follow_the_filters(open_page, tmp_path):
+    for number, (project, skills, steps) in enumerate([("shop", "ab", 150), ("shop", "a", 120), ("depot", "bc", 2)]):
+        session = list_skills(
+            ClaudeSession(name=f"s{number}", cwd=f"/srv/{project}", start=on(1 + number, hour=23)), *skills
+        ).prompt()
+        for step in range(steps // 3):
+            session.read(f"src/{step}.py", 2500, step)
+        session.say().pause(90).prompt().chat(steps).save(tmp_path / project / f"{number}.jsonl")
+    whole, shop = analyse(tmp_path), analyse(tmp_path / "shop")
+    page = open_page(whole, "project=shop")
+    expect(page.locator("#whole-setup")).to_be_hidden()
+    shown = [row.split("\t") for row in page.locator("#item-table tbody tr").all_inner_texts()]
+    assert [(name.strip(), cost, sessions) for name, _, cost, _, sessions in shown] == [
+        (row.name, dollars(row.cost_usd), str(row.sessions)) for row in shop.setup
+    ]
+    changes = {(each.kind, each.choice): each.change_usd for each in shop.what_ifs}
+    assert len(changes) > 3
+    for number, each in enumerate(whole.what_ifs, 1):
+        assert value(page, f"#what-if-{number} .in-selection") == approx(changes.get((each.kind, each.choice), 0))
+    limit = next(each for each in shop.what_ifs if each.kind == "context_limit")
+    assert value(page, "#fixes .trade-off") == approx(-limit.change_usd)
+
+    page = open_page(whole, "project=depot")
+    expect(page.locator("#fixes")).not_to_contain_text("Compact automatically")
+    page.keyboard.press("Escape")
+    expect(page.locator("#fixes")).to_contain_text("Compact automatically")
+    expect(page.locator("#selected-setup")).to_be_hidden()
+
+    first_day = whole.breakdowns["day"][0].name
+    expect(open_page(whole, f"days={first_day}").locator("#selected-setup")).to_contain_text(
+        "the whole of the 1 session"
+    )
 
 
 def test_warnings_of_one_kind_are_one_item(open_page, tmp_path):

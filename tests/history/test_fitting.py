@@ -59,7 +59,7 @@ def test_past_the_limit_the_cheapest_sessions_share_a_row(folder, tmp_path, monk
     assert {row.name: row.cost_usd for row in summary.breakdowns["label"]} == approx(
         {row.name: row.cost_usd for row in whole.breakdowns["label"]}
     )
-    costs = [sum(own) for _, _, own in json.loads(fitted(folder).labels)["cells"]]
+    costs = [sum(own) for _, _, own in json.loads(fitted(folder).details)["labels"]["cells"]]
     assert costs == approx([row.cost_usd for row in summary.requests])
     assert figures(reopened(whole, tmp_path)).expected == figures(whole)
 

@@ -17,6 +17,8 @@ from tokenreport.support.grouping import grouped
 _HIGH, _MEDIUM = 0.10, 0.02
 _STATUSES = ("found", "passed", "skipped")
 
+setup_identity = attrgetter("kind", "name", "project")
+
 
 def merge_findings(findings: Iterable[Finding], session_of_request: Sequence[int]) -> list[Finding]:
     """Their references must already point into one table."""
@@ -98,7 +100,7 @@ def _graded(finding: Finding, totals: Totals) -> Finding:
 
 
 def _same_things(rows: Iterable[SetupRow]) -> Iterable[list[SetupRow]]:
-    return grouped(rows, attrgetter("kind", "name", "project")).values()
+    return grouped(rows, setup_identity).values()
 
 
 def _costliest_first(rows: Iterable[SetupRow]) -> list[SetupRow]:

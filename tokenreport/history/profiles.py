@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,12 +17,27 @@ from tokenreport.render.wording.warnings import warning_message
 from tokenreport.report.merge_warnings import merge_warnings
 from tokenreport.report.schema.comparison import Baseline
 from tokenreport.report.schema.detail import DETAIL_LEVELS, Detail, allows
+from tokenreport.report.schema.findings import WhatIf
 from tokenreport.report.schema.report import Report
+from tokenreport.report.schema.setup import SetupRow
 
 # Like `map`. The command passes one that uses every core.
 Runner = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 _GAPS = ("unreadable_file",)
+
+
+class Contribution(NamedTuple):
+    """One profile's own rows of the tables that a rollup merges by name."""
+
+    sessions: int
+    setup: list[SetupRow]
+    what_ifs: list[WhatIf]
+
+
+class _Sum(NamedTuple):
+    rollup: Rollup
+    contributions: list[Contribution]
 
 
 class History:
@@ -31,7 +46,7 @@ class History:
     def __init__(self, profiles: list[Profile], notes: Notes | None = None) -> None:
         self.profiles = profiles  # in the order in which they started
         self.notes = notes or Notes()
-        self._joined_rollups: Rollup | None = None
+        self._known_sum: _Sum | None = None
 
     @property
     def detail(self) -> Detail:
@@ -55,27 +70,34 @@ class History:
         """What a summary needs, without unpacking a profile: the rollup, or for one session its whole report."""
         if self.session_count == 1:
             return self.report
-        return self._with_notes(self._rollup.report)
+        return self._with_notes(self._sum.rollup.report)
 
     @property
     def labels(self) -> list[LabelTable]:
         """Those of the overview, where that is a rollup."""
-        return [] if self.session_count == 1 else self._rollup.labels
+        return [] if self.session_count == 1 else self._sum.rollup.labels
 
     @property
-    def _rollup(self) -> Rollup:
-        if self._joined_rollups is None:
-            joined = join_rollups([profile.rollup() for profile in self.profiles])
-            self._joined_rollups = Rollup(finish(joined.report, self.detail, summed(joined.labels)), joined.labels)
-        return self._joined_rollups
+    def contributions(self) -> list[Contribution]:
+        return self._sum.contributions
+
+    @property
+    def _sum(self) -> _Sum:
+        if self._known_sum is None:
+            parts = [profile.rollup() for profile in self.profiles]
+            own = [Contribution(len(each.report.sessions), each.report.setup, each.report.what_ifs) for each in parts]
+            joined = join_rollups(parts)
+            report = finish(joined.report, self.detail, summed(joined.labels))
+            self._known_sum = _Sum(Rollup(report, joined.labels), own)
+        return self._known_sum
 
     @cached_property
     def _recent(self) -> Baseline | None:
-        return recent_change(self._rollup) if self.session_count > 1 else None
+        return recent_change(self._sum.rollup) if self.session_count > 1 else None
 
     def with_notes(self, notes: Notes) -> "History":
         history = History(self.profiles, notes)
-        history._joined_rollups = self._joined_rollups
+        history._known_sum = self._known_sum
         return history
 
     def limited_to(self, detail: Detail, run: Runner = map, prerender: Prerender | None = None) -> "History":

@@ -16,6 +16,7 @@ from tokenreport.history.profiles import History
 from tokenreport.history.rollup import Rollup, cells_of, roll_up
 from tokenreport.pipeline import finish
 from tokenreport.render.page.labels import label_charges
+from tokenreport.render.page.session_shares import session_shares
 from tokenreport.render.wording.warnings import warning_message
 from tokenreport.report import renumber
 from tokenreport.report.packing import pack
@@ -29,7 +30,7 @@ from tokenreport.support.local_days import local_day
 MOST_DATA_BYTES = 19_300_000  # with the markup and scripts, the page stays under 20 MB
 MOST_SESSIONS = 3000
 _MOST_LABELLED_ENTRIES = 800
-_LEAST_LABEL_BYTES, _MOST_LABEL_BYTES = 700_000, 2_000_000  # by the room that the sessions leave
+_LEAST_LABEL_BYTES, _MOST_LABEL_BYTES = 500_000, 2_000_000  # by the room that the sessions leave
 _MERGED_REQUEST_ROWS = 200
 _ELEMENT_BYTES = 200  # around each embedded profile
 _NAMES_BYTES = 300  # for each session: its title, its key and its days, which lie beside the report
@@ -40,7 +41,7 @@ class FittedPage(NamedTuple):
     profiles: list[bytes]
     markups: list[bytes]
     data: bytes  # the report, as the page holds it
-    labels: bytes = b""  # a history's `LabelCharges`, likewise
+    details: bytes = b""  # what a history's scripts sum beside it, likewise
 
     @property
     def days(self) -> list[str]:
@@ -59,10 +60,11 @@ def fit_to_page(history: History, prerender: Prerender) -> FittedPage:
     room = MOST_DATA_BYTES - _NAMES_BYTES * history.session_count
     needed = sum(map(_embedded_size, profiles))
     label_bytes = min(max(_LEAST_LABEL_BYTES, (room - needed) // 3), _MOST_LABEL_BYTES)
-    labels = page_json(label_charges(history.labels, label_bytes))
-    room -= len(labels)
+    labels, shares = label_charges(history.labels, label_bytes), session_shares(overview, history.contributions)
+    details = page_json({"labels": labels, "sessions": shares})
+    room -= len(details)
     if needed < room and all(profile.packed for profile in profiles):
-        page = _embedding(profiles, profiles, with_entries_merged(overview, shown, attrgetter("region")), labels)
+        page = _embedding(profiles, profiles, with_entries_merged(overview, shown, attrgetter("region")), details)
         if needed + len(page.data) <= room:
             return page
     # A session that is left out lives on only in the summary, so there each cell keeps entries of its own.
@@ -71,7 +73,7 @@ def fit_to_page(history: History, prerender: Prerender) -> FittedPage:
     dearest_first = sorted((each for each in profiles if each.packed), key=_cost, reverse=True)
     fitting = len(list(takewhile(room.__ge__, accumulate(map(_embedded_size, dearest_first)))))
     chosen = set(map(id, dearest_first[:fitting]))
-    return _embedding([profile for profile in profiles if id(profile) in chosen], profiles, summary, labels)
+    return _embedding([profile for profile in profiles if id(profile) in chosen], profiles, summary, details)
 
 
 def page_json(value: object) -> bytes:
@@ -79,7 +81,7 @@ def page_json(value: object) -> bytes:
     return msgspec.json.encode(value).replace(b"<", b"\\u003c")
 
 
-def _embedding(embedded: list[Profile], profiles: list[Profile], summary: Report, labels: bytes) -> FittedPage:
+def _embedding(embedded: list[Profile], profiles: list[Profile], summary: Report, details: bytes) -> FittedPage:
     places = {id(profile): place for place, profile in enumerate(embedded)}
     holders = [places.get(id(profile)) for profile in profiles for _ in profile.sessions]
     summary.sessions = [replace(row, profile=place) for row, place in zip(summary.sessions, holders, strict=True)]
@@ -90,7 +92,7 @@ def _embedding(embedded: list[Profile], profiles: list[Profile], summary: Report
         profiles=[each.packed for each in embedded],
         markups=[each.markup for each in embedded],
         data=page_json(summary),
-        labels=labels,
+        details=details,
     )
 
 

@@ -6,13 +6,17 @@ import { readDay } from "./days.js";
 /** @type {Dimension[]} */
 export const DIMENSIONS = ["project", "model", "agent"];
 
-/** @param {Schema.Report} report @param {Names} names @param {HistoryFacts} facts @param {LabelCharges} labels
+/** @param {Schema.Report} report @param {Names} names @param {HistoryFacts} facts @param {HistoryDetails} details
  * @returns {HistoryData} */
-export function historyData(report, names, facts, labels) {
+export function historyData(report, names, facts, details) {
+  const { labels } = details;
+  const shares = details.sessions.shares.flatMap(([sessions, whatIfs, setup, values, uses]) =>
+    Array(sessions).fill({ sessions, whatIfs, setup, values, uses }),
+  );
   const sessions = report.sessions.map((row, index) => {
     const known = facts.sessions[index];
     const searchText = [known.title, known.project, known.agent, row.name, row.id, row.branch, row.task].join("\n");
-    return { ...known, index, row, searchText: searchText.toLowerCase() };
+    return { ...known, index, row, share: shares[index], searchText: searchText.toLowerCase() };
   });
   const cells = report.requests.map((row, index) => {
     const session = sessions[row.session ?? 0];
@@ -52,6 +56,7 @@ export function historyData(report, names, facts, labels) {
     cells,
     prompts,
     charges,
+    setupKinds: details.sessions.kinds,
     findings: findingsOf(report),
     days: first === undefined ? null : { first, last },
     values: { project: ranked("project"), model: ranked("model"), agent: ranked("agent") },

@@ -9,16 +9,44 @@ interface HistoryFacts {
   sessions: { key: string; title: string; project: string; agent: string }[];
 }
 
-/** What each label cost in each cell. */
-interface LabelCharges {
-  names: [string, Region][];
-  /** For each cell, by column: indexes into `names`, tokens and dollars. */
-  cells: [number[], number[], (number | null)[]][];
+/** What the scripts sum, beside the rollup. */
+interface HistoryDetails {
+  labels: {
+    names: [string, Region][];
+    /** For each cell, by column: indexes into `names`, tokens and dollars. */
+    cells: [number[], number[], (number | null)[]][];
+  };
+  sessions: {
+    /** The fields of a `SessionShare`, in order. */
+    shares: [number, number[], number[], (number | null)[], number[]][];
+    kinds: Record<string, string>;
+  };
+}
+
+/** A session's part of the what-ifs and the set-up. Sessions that were stored as one have one between them. */
+interface SessionShare {
+  sessions: number;
+  whatIfs: number[];
+  /** Indexes into the report's set-up, with the value and the uses of each. */
+  setup: number[];
+  values: (number | null)[];
+  uses: number[];
+}
+
+/** The sessions that a selection touches. */
+interface WholeSessions {
+  shares: SessionShare[];
+  spent: Tally;
+  /** By what-if. */
+  changes: number[];
+  /** Such as "in the selection". */
+  scope: string;
 }
 
 interface HistorySession extends Readonly<HistoryFacts["sessions"][number]> {
   index: number;
   row: Schema.SessionRow;
+  share: SessionShare;
   /** In lower case: everything by which the search finds it. */
   searchText: string;
 }
@@ -55,6 +83,7 @@ interface HistoryData {
   cells: Cell[];
   prompts: HistoryPrompt[];
   charges: LabelCharge[];
+  setupKinds: Record<string, string>;
   findings: Finding[];
   /** From the first day to the last. */
   days: Span | null;

@@ -13,6 +13,7 @@ import { NOTHING_SELECTED, readState, writeState } from "./state.js";
 import { dayTableView, dimensionTableView, labelTableView, promptTableView, sessionTableView } from "./tables.js";
 import { trendView } from "./trend.js";
 import { historyView, savingsIn } from "./view.js";
+import { drawWhatIfs, setupView, wholeSessions } from "./whole-sessions.js";
 
 /**
  * @param {HistoryData} data
@@ -28,6 +29,7 @@ export function historyScreen(data, open) {
     goTo(byId("trend"));
   });
   const drawToolbar = toolbarView(store, NOTHING_SELECTED);
+  const drawSetup = setupView(data, store);
   const views = [
     trendView(data, store),
     sessionTableView(data, store),
@@ -52,9 +54,13 @@ export function historyScreen(data, open) {
       amountOf: (charge) => charge[metric],
       requests: view.included,
     });
+    const selected = wholeSessions(view);
+    drawWhatIfs(data, selected);
+    drawSetup(selected);
+    const tradeOffs = selected && { changes: selected.changes, whole: selected.spent.usd, scope: selected.scope };
     const savings = savingsIn(view);
     const isAsWritten = !scope && metric === ownMetric(data.report);
-    drawFindings(state, isAsWritten ? null : { values: savings, whole: spent[metric], scope });
+    drawFindings(state, isAsWritten ? null : { values: savings, whole: spent[metric], scope, tradeOffs });
     const saving = state.finding !== null && data.findings[state.finding].isSaving ? savings[state.finding] : null;
     drawToolbar({
       spent,

@@ -9,7 +9,10 @@ const FIXES_SHOWN = 3;
  * @property {number[]} values By finding.
  * @property {number} whole What they are a share of.
  * @property {string} scope Such as "in requests 40–50"; empty if only the measure differs.
+ * @property {TradeOffs | null} [tradeOffs] Where those too are known for a selection.
  */
+
+/** @typedef {{changes: number[], whole: number, scope: string}} TradeOffs `changes` is by what-if, in dollars. */
 
 /** @param {number} index */
 export const findingElement = (index) => byId(`finding-${index + 1}`);
@@ -51,25 +54,49 @@ export function findingsView(findings, onShow) {
   };
 }
 
-/** "What to change". The largest trade-off stays. It is a replay of the whole, so it keeps its figure, and says so.
+/** "What to change". One trade-off stays. Where its figure is known only for the whole, it says so.
  * @param {Finding[]} findings @returns {(metric: Metric, savings: Savings | null) => void} */
 function fixesView(findings) {
   const list = byId("fixes");
   const written = [...list.children];
-  const tradeOff = written.filter((item) => item.matches(".trade-off")).slice(0, 1);
+  const tradeOffs = written.filter((item) => item.matches(".trade-off"));
 
   return (metric, savings) => {
     byId("fixes-scope").textContent = savings?.scope ?? "";
     list.classList.toggle("narrowed", Boolean(savings?.scope));
-    if (!savings || !findings.some((finding) => finding.isSaving)) return redraw(list, written);
+    if (!savings || !(savings.tradeOffs || findings.some((finding) => finding.isSaving))) return redraw(list, written);
+    const tradeOff = savings.tradeOffs
+      ? bestTradeOff(tradeOffs, savings.tradeOffs, savings.scope)
+      : tradeOffs.slice(0, 1);
     const worthwhile = d3.range(findings.length).filter((at) => findings[at].isSaving && savings.values[at] > NOTHING);
     const ranked = d3.sort(worthwhile, (index) => -savings.values[index]);
     const items = ranked
       .slice(0, FIXES_SHOWN - tradeOff.length)
       .map((index) => fixItem(index, findings[index], metric, savings));
     const none = !items.length && html("li", { class: "all-clear" }, "None of the savings falls in this selection.");
-    redraw(list, [...items, none, ...tradeOff]);
+    const all = [...items, ...tradeOff];
+    const isComparable = savings.tradeOffs?.scope === savings.scope && metric === "usd";
+    redraw(list, [none, ...(isComparable ? d3.sort(all, (item) => -Number(item.getAttribute("data-value"))) : all)]);
   };
+}
+
+/** A copy of the item that saves the most in the selection, if any does.
+ * @param {Element[]} items @param {TradeOffs} tradeOffs @param {string} listScope */
+function bestTradeOff(items, { changes, whole, scope }, listScope) {
+  /** @param {Element} item */
+  const saving = (item) => -changes[Number(item.getAttribute("data-what-if"))];
+  const best = d3.greatest(items, saving);
+  if (!best || saving(best) < NOTHING) return [];
+  const copy = /** @type {HTMLElement} */ (best.cloneNode(true));
+  copy.dataset.value = `${saving(best)}`;
+  redraw(partOf(copy, ".saving"), [
+    html("b", {}, figure(saving(best), "usd")),
+    ` ${percent(saving(best), whole)} `,
+    html("em", {}, "trade-off"),
+  ]);
+  copy.querySelector("h3 small")?.remove();
+  if (scope !== listScope) partOf(copy, "h3").append(" ", html("small", {}, scope));
+  return [copy];
 }
 
 /** Its words are those of the finding's own article.

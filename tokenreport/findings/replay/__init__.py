@@ -30,8 +30,27 @@ def what_ifs(profile: Report, prices: PriceBook) -> list[WhatIf]:
 
 def merge_what_ifs(found: Iterable[WhatIf]) -> list[WhatIf]:
     """One for each choice. The context limit and the effort are chosen anew, for all the sessions together."""
-    groups = grouped(found, lambda each: (each.kind, "" if each.limits or each.steps else each.choice))
+    groups = grouped(found, _identity)
     return [group[0] if len(group) == 1 else _merged(group) for group in groups.values()]
+
+
+def share_of(merged: WhatIf, own: list[WhatIf]) -> float:
+    """The part of a merged what-if's change that comes from one of the profiles, whose what-ifs these are."""
+    change = 0.0
+    for each in own:
+        if each.kind != merged.kind or _identity(each) != _identity(merged):
+            continue
+        if each.limits:
+            change += sum([limit.change_usd for limit in each.limits if str(limit.tokens) == merged.choice])
+        elif each.steps:
+            change += sum([step.change_usd for step in each.steps if step.level == merged.choice])
+        else:
+            change += each.change_usd
+    return change
+
+
+def _identity(what_if: WhatIf) -> tuple[str, str]:
+    return what_if.kind, "" if what_if.limits or what_if.steps else what_if.choice
 
 
 def _merged(group: list[WhatIf]) -> WhatIf:

@@ -146,6 +146,22 @@ class TestPool:
         with helpers_allowed():
             assert all(map_on_all_cores(helps_itself, [1, 2]))
 
+    def test_work_begins_before_a_result_is_asked_for(self, tmp_path):
+        results = map_on_all_cores(Path.touch, [tmp_path / "begun"])
+        wait_until((tmp_path / "begun").exists)
+        assert list(results) == [None]
+
+    def test_the_first_worker_takes_over_a_helper_which_ends_with_it(self):
+        helper = Helper()
+        with helpers_allowed():
+            helper.start(time.tzset)
+            pid = helper.submit(os.getpid)()
+            results = map_on_all_cores(lambda _: helper.submit(os.getpid)(), [1, 2], helper.processes)
+            assert helper.submit(os.getpid)() == os.getpid()
+            first, second = results
+            assert first == pid != second
+            wait_until(lambda: has_ended(pid))
+
 
 class TestHelpers:
     def test_they_run_only_where_allowed_and_end_there(self):

@@ -65,7 +65,8 @@ class Keeper:
 
     def _stored(self, paths: list[Path]) -> dict[Path, Profile]:
         try:
-            profiles = self._loader.read([Job(path=path) for path in paths]).profiles
+            # As the index finds them, so that both take one profile from the cache.
+            profiles = self._loader.read([Job(path=path, was_found=True) for path in paths]).profiles
         except InputError:
             return {}
         by_path = grouped(profiles, lambda profile: Path(profile.origin.path))

@@ -49,7 +49,7 @@ class Listing(Struct, frozen=True):
     @classmethod
     def of(cls, folder: str, pattern: str, matches: list[Path]) -> "Listing":
         names = os.fsencode("\0".join(map(str, matches)))
-        return cls(folder=folder, pattern=pattern, digest=blake2b(names, digest_size=16).hexdigest())
+        return cls(folder=folder, pattern=pattern, digest=blake2b(names, digest_size=16).hexdigest() if names else "")
 
 
 class Outcome(Struct, kw_only=True):
@@ -70,6 +70,7 @@ class Analyst(Struct, frozen=True, kw_only=True):
     options: Options
     packs: bool = False  # there are other inputs
     prerender: Prerender | None = None
+    prerenders_lone: bool = True  # if not, that is left to the caller where an input has only one profile
     open_cache: "Callable[[], ProfileCache] | None" = None  # for a database's sessions
 
     def run(self, job: Job) -> Outcome:
@@ -150,7 +151,8 @@ class Analyst(Struct, frozen=True, kw_only=True):
         """Only a profile that is alone in its history stays unpacked."""
         if len(held) == 1:
             held[0] = held[0].packed_up(self.prerender)
-        held.append(profile.packed_up(self.prerender) if held or self.packs else profile)
+        prerender = self.prerender if held or self.prerenders_lone else None
+        held.append(profile.packed_up(prerender) if held or self.packs else profile)
 
 
 def _found_sessions(source: Input) -> Iterator[Session]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import filterfalse
+from itertools import filterfalse, islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,6 +10,8 @@ from msgspec.structs import replace
 from tokenreport.history.cache import ProfileCache, with_states
 from tokenreport.history.job import Analyst, Job, Outcome
 from tokenreport.history.profiles import Runner
+
+_MOST_ROLLUPS_AHEAD = 1000  # more would outlast the wait, and a filter may leave them unused
 
 
 class Workers(Struct, frozen=True, kw_only=True):
@@ -37,7 +39,7 @@ class _CachedRun:
         """New files are read while the others' profiles are fetched."""
         new = self._cache.surely_new(jobs)
         # A worker would take longer to load the page's code than we take to render one profile.
-        analyst = replace(self._analyst, prerender=None) if len(new) == 1 else self._analyst
+        analyst = replace(self._analyst, prerenders_lone=len(new) > 1)
         being_read = self._workers.run_ahead(partial(with_states, analyst.run), new)
         others = filterfalse(set(new).__contains__, jobs)
         self._done |= {job: outcome for job in others if (outcome := self._cache.get(job))}
@@ -56,9 +58,9 @@ class _CachedRun:
     def _use_the_wait(self) -> None:
         self._workers.meanwhile()
         self._cache.trim()
-        for outcome in self._done.values():
-            for profile in outcome.profiles:
-                profile.prepare_rollup()
+        profiles = (profile for outcome in self._done.values() for profile in outcome.profiles)
+        for profile in islice(profiles, _MOST_ROLLUPS_AHEAD):
+            profile.prepare_rollup()
 
     def _take(self, job: Job, outcome: Outcome) -> None:
         self._done[job] = outcome

@@ -1,6 +1,6 @@
 """What-ifs: a profile's requests replayed under another choice. They are never added to the recoverable total."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -34,19 +34,23 @@ def merge_what_ifs(found: Iterable[WhatIf]) -> list[WhatIf]:
     return [group[0] if len(group) == 1 else _merged(group) for group in groups.values()]
 
 
-def share_of(merged: WhatIf, own: list[WhatIf]) -> float:
-    """The part of a merged what-if's change that comes from one of the profiles, whose what-ifs these are."""
-    change = 0.0
-    for each in own:
-        if each.kind != merged.kind or _identity(each) != _identity(merged):
-            continue
-        if each.limits:
-            change += sum([limit.change_usd for limit in each.limits if str(limit.tokens) == merged.choice])
-        elif each.steps:
-            change += sum([step.change_usd for step in each.steps if step.level == merged.choice])
-        else:
-            change += each.change_usd
-    return change
+def shares_of(merged: list[WhatIf], profiles: Iterable[list[WhatIf]]) -> Iterator[list[float]]:
+    """From each profile's own what-ifs, its part of the change of each that they were merged into."""
+    places = {_identity(each): place for place, each in enumerate(merged)}
+    for own in profiles:
+        changes = [0.0] * len(merged)
+        for each in own:
+            place = places[_identity(each)]
+            changes[place] += _change_under(merged[place].choice, each)
+        yield changes
+
+
+def _change_under(choice: str, what_if: WhatIf) -> float:
+    if what_if.limits:
+        return sum(limit.change_usd for limit in what_if.limits if str(limit.tokens) == choice)
+    if what_if.steps:
+        return sum(step.change_usd for step in what_if.steps if step.level == choice)
+    return what_if.change_usd
 
 
 def _identity(what_if: WhatIf) -> tuple[str, str]:

@@ -13,8 +13,8 @@ from tokenreport.render.environment import asset
 
 _STYLES = ("palette", "base", "summary", "sections", "charts", "explorer", "history", "adaptations")
 _D3 = "array color interpolate scale selection axis path shape hierarchy".split()  # each after those that it needs
-_IMPORT = re.compile(r'^import (?P<names>\{[^}]*\}) from "(?P<path>[^"]+)";$', re.MULTILINE)
-_EXPORT = re.compile(r"^export (?=(?:const|function|async function) (\w+))", re.MULTILINE)
+_IMPORT = re.compile(r'\nimport (?P<names>\{[^}]*\}) from "(?P<path>[^"]+)";')
+_EXPORT = re.compile(r"\nexport (?=(?:const|function|async function) (\w+))")
 
 
 class Bundle(NamedTuple):
@@ -46,11 +46,12 @@ def _add_module(path: str, modules: dict[str, str]) -> None:
         imported = posixpath.normpath(posixpath.join(posixpath.dirname(path), statement["path"]))
         if imported not in modules:
             _add_module(imported, modules)
-        return f'const {statement["names"]} = modules["{imported}"];'
+        return f'\nconst {statement["names"]} = modules["{imported}"];'
 
-    source = _IMPORT.sub(from_block, asset(f"js/{path}"))
+    source = _IMPORT.sub(from_block, "\n" + asset(f"js/{path}"))
     exported = ", ".join(_EXPORT.findall(source))
-    modules[path] = f'{{\n{_EXPORT.sub("", source)}modules["{path}"] = {{ {exported} }};\n}}\n'
+    body = _EXPORT.sub("\n", source)
+    modules[path] = f'{{{body}modules["{path}"] = {{ {exported} }};\n}}\n'
 
 
 def _hash(text: str) -> str:

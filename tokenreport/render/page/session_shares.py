@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from tokenreport.findings.merge import setup_identity
-from tokenreport.findings.replay import share_of
+from tokenreport.findings.replay import shares_of
 from tokenreport.history.profiles import Contribution
 from tokenreport.render.names import SETUP_NAMES
 from tokenreport.report.schema.report import Report
@@ -26,14 +26,15 @@ class SessionShares(Struct, kw_only=True):
 def session_shares(overview: Report, contributions: list[Contribution]) -> SessionShares:
     places = {setup_identity(row): place for place, row in enumerate(overview.setup)}
     is_priced = bool(overview.totals.cost_usd)
+    what_ifs = shares_of(overview.what_ifs, (each.what_ifs for each in contributions))
     shares = [
         SessionShare(
             sessions=each.sessions,
-            what_ifs=[share_of(merged, each.what_ifs) for merged in overview.what_ifs],
+            what_ifs=changes,
             setup=list(map(places.__getitem__, map(setup_identity, each.setup))),
             values=[row.cost_usd if is_priced else row.input_tokens for row in each.setup],
             uses=[row.uses for row in each.setup],
         )
-        for each in contributions
+        for each, changes in zip(contributions, what_ifs, strict=True)
     ]
     return SessionShares(shares=shares, kinds=SETUP_NAMES)

@@ -1,0 +1,89 @@
+"""A run that finds most of its profiles in the cache gives what a run without it does."""
+
+import json
+import time
+
+import pytest
+from bench.workloads import opencode
+from bench.workloads.story import invent
+from builders import claude, on, random_session
+
+from tokenreport.history import outcomes
+from tokenreport.history.load import Loader
+from tokenreport.pipeline import Options
+from tokenreport.report import renumber
+from tokenreport.report.packing import copy_of
+from tokenreport.support import cache_folder
+
+
+@pytest.fixture
+def logs(tmp_path):
+    for seed in range(5):
+        random_session(seed, name=f"s{seed}", start=on(1 + seed)).save(tmp_path / "logs" / f"s{seed}.jsonl")
+    return tmp_path / "logs"
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    def loaded(folder, prerender=None, *, caches=True):
+        time.sleep(0.05)  # a file that has only just been written is not cached
+        return Loader(Options(), prerender=prerender, caches=caches).load([folder])
+
+    monkeypatch.setattr(cache_folder, "_root", lambda: tmp_path / "cache")
+    return loaded
+
+
+@pytest.mark.parametrize("grown", [[2], [0, 4], [7]], ids=["one", "two", "new"])
+def test_the_page_is_the_same_after_sessions_grow(command, logs, tmp_path, grown):
+    command(logs, "-o", "first.html")
+    for seed in grown:
+        random_session(seed, steps=50, name=f"s{seed}", start=on(1 + seed)).save(logs / f"s{seed}.jsonl")
+    command(logs, "-o", "fresh.html", "--no-cache")
+    for _changed_then_cached in range(2):
+        command(logs, "-o", "again.html")
+        assert (tmp_path / "again.html").read_bytes() == (tmp_path / "fresh.html").read_bytes()
+    assert (tmp_path / "first.html").read_bytes() != (tmp_path / "fresh.html").read_bytes()
+
+
+def test_a_transcript_that_grows_while_its_markup_is_made_is_read_again(load, logs, monkeypatch):
+    def growing(self, job):
+        if job.path.name == "s1.jsonl":
+            random_session(1, steps=60, name="s1", start=on(2)).save(job.path)
+            time.sleep(0.05)
+        return complete(self, job)
+
+    before, complete = load(logs).report.totals, outcomes._CachedRun._complete
+    with monkeypatch.context() as patch:
+        patch.setattr(outcomes._CachedRun, "_complete", growing)
+        load(logs, lambda _: b"markup")
+    assert before != load(logs).report.totals == load(logs, caches=False).report.totals
+
+
+def test_a_subagents_new_description_is_noticed(load, logs):
+    claude(name="s1", agent="k", start=on(2)).chat(2).save(logs / "s1/subagents/agent-k.jsonl")
+    for kind in ("Explore", "Plan"):
+        (logs / "s1/subagents/agent-k.meta.json").write_text(json.dumps({"agentType": kind}))
+        assert kind in [agent.kind for agent in load(logs).report.agents]
+
+
+def test_a_changed_database_renders_only_what_changed(load, logs):
+    def prerender(profile):
+        rendered.append(profile.totals.requests)
+        return b"markup"
+
+    for last in (4, 5):
+        rendered = []
+        (logs / "opencode.db").unlink(missing_ok=True)
+        opencode.database_of([invent(length, seed) for seed, length in enumerate([2, 3, last])], logs)
+        assert all(profile.markup for profile in load(logs, prerender).profiles)
+    assert rendered[1:] == [5]  # the first session is never cached
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_shifting_rows_is_renumbering_them(load, tmp_path, seed):
+    report = load(random_session(seed, steps=80).save(tmp_path / "s.jsonl")).report
+    shifted, renumbered = copy_of(report), copy_of(report)
+    renumber.shift(shifted, entries=700, requests=30)
+    renumber.renumber_entries(renumbered, range(700, 700 + len(report.rebilling_entries)))
+    renumber.renumber_requests(renumbered, range(30, 30 + len(report.requests)))
+    assert report != shifted == renumbered

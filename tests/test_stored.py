@@ -1,6 +1,7 @@
 """What users have stored must open in every later release. Never regenerate the files in tests/stored."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,25 @@ def test_a_version_1_report_opens_whole(name):
     report = analyse(STORED / name, detail="excerpts")
     assert holds(json.loads(as_json(report)), VERSION_1)
     assert report.findings[0].fix[:20] in tokenreport.render_html_report(report)
+
+
+@pytest.mark.parametrize("name", ["history-gzipped.html", "history-primed.html"])
+def test_a_historys_page_gives_back_each_session(name):
+    """These hold only the data of a page. The two pack the same sessions in different ways."""
+    report = analyse(STORED / name)
+    assert [row.requests for row in report.sessions] == [11, 10]
+    assert (report.totals.input_tokens, report.totals.cost_usd) == (812623, 0.74994225)
+    assert report.has_placements
+    assert report.requests == analyse(STORED / "history-gzipped.html").requests
+
+
+@pytest.mark.parametrize(
+    "damage", [(rb'class="profile-primer">....', rb'class="profile-primer">AAAA'), (rb'class="profile-primer"', b"")]
+)
+def test_a_page_whose_primer_is_damaged_gets_a_clear_message(damage, tmp_path):
+    (tmp_path / "r.html").write_bytes(re.sub(*damage, (STORED / "history-primed.html").read_bytes()))
+    with pytest.raises(InputError, match="damaged"):
+        analyse(tmp_path / "r.html")
 
 
 def test_a_version_1_capture_opens_whole():

@@ -1,7 +1,7 @@
 """The secrets are invented, and put together at run time so that no scanner mistakes them for real ones."""
 
-import gzip
 import re
+import zlib
 from base64 import b64decode
 
 import msgspec
@@ -120,6 +120,12 @@ def test_the_profiles_inside_a_history_page_are_withheld_too(command, reported, 
     command("logs", "--project", "shop", "--detail", "numbers", "-o", "numbers.html")
     for page, held in (("labels.html", ["cart.py"]), ("numbers.html", [])):
         text = (tmp_path / page).read_text(encoding="utf-8")
-        embedded = [gzip.decompress(b64decode(each)).decode() for each in re.findall(r">(H4sI[^<]*)<", text)]
-        assert len(embedded) >= 2
+        embedded = []
+        for kind, content in re.findall(r'octet-stream" class="([^"]*)">([^<]*)<', text):
+            if kind.endswith("-primer"):
+                primer = data = b64decode(content)
+            else:
+                data = zlib.decompressobj(zdict=primer).decompress(b64decode(content))
+            embedded.append(data.decode())
+        assert len(embedded) == 6
         assert [word for word in ("cart.py", "quokka", "wombat") if word in "".join([text, *embedded])] == held

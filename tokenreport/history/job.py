@@ -141,7 +141,7 @@ class Analyst(Struct, frozen=True, kw_only=True):
         detail, profiles = self.options.detail, list[Profile]()
         notes = Notes.of(stored.report).limited_to(detail)
         with archive.checking(name):
-            for report in profiles_of(stored.report, stored.packed_profiles):
+            for report in profiles_of(stored.report, stored.packed_profiles, stored.primer):
                 self._hold(
                     profiles, Profile.of(report, Origin(path=path, stored_detail=report.detail)).limited_to(detail)
                 )

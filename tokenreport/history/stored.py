@@ -13,22 +13,22 @@ from tokenreport.report.schema.report import Report
 from tokenreport.support.grouping import grouped
 
 
-def profiles_of(report: Report, embedded: Sequence[bytes] = ()) -> Iterator[Report]:
+def profiles_of(report: Report, embedded: Sequence[bytes] = (), primer: bytes = b"") -> Iterator[Report]:
     """The report is used up. `embedded` are the packed profiles of a page whose report is only their summary."""
     own_warnings = [warning for warning in report.warnings if warning.sessions]
     bare = replace(report, warnings=own_warnings, baseline=None, budget=None, recent=None, synthetic=False)
     if not (embedded or report.profiles):
         yield bare
         return
-    for profile in _unpacked(bare, embedded) if embedded else split(report):
+    for profile in _unpacked(bare, embedded, primer) if embedded else split(report):
         check(profile)
         yield profile
 
 
-def _unpacked(summary: Report, embedded: Sequence[bytes]) -> Iterator[Report]:
+def _unpacked(summary: Report, embedded: Sequence[bytes], primer: bytes) -> Iterator[Report]:
     for index, sessions in grouped(summary.sessions, lambda row: row.profile).items():
         if index is not None:
-            profile = unpack(embedded[index])
+            profile = unpack(embedded[index], primer)
             named = zip(profile.sessions, sessions, strict=True)
             yield replace(profile, sessions=[replace(row, name=shown.name) for row, shown in named])
     # The sessions that did not fit are left only as rows of the summary.

@@ -1,5 +1,6 @@
 """Fit a history into a page that is small enough to attach. Nothing else drops detail, and sums are kept."""
 
+from bisect import bisect_right
 from collections import Counter
 from itertools import accumulate, takewhile
 from operator import attrgetter
@@ -27,11 +28,12 @@ from tokenreport.support.figures import plural
 from tokenreport.support.grouping import grouped
 from tokenreport.support.local_days import local_day
 
-MOST_DATA_BYTES = 19_300_000  # with the markup and scripts, the page stays under 20 MB
+MOST_DATA_BYTES = 19_300_000  # with the markup, the scripts and the primers, the page stays under 20 MB
 MOST_SESSIONS = 3000
 _MOST_LABELLED_ENTRIES = 800
-_LEAST_LABEL_BYTES, _MOST_LABEL_BYTES = 500_000, 2_000_000  # by the room that the sessions leave
+_LEAST_LABEL_BYTES, _MOST_LABEL_BYTES = 400_000, 2_000_000  # by the room that the sessions leave
 _MERGED_REQUEST_ROWS = 200
+_NEARLY_ALL = 0.99
 _ELEMENT_BYTES = 200  # around each embedded profile
 _NAMES_BYTES = 300  # for each session: its title, its key and its days, which lie beside the report
 
@@ -56,24 +58,18 @@ def fit_to_page(history: History, prerender: Prerender) -> FittedPage:
     if history.session_count > MOST_SESSIONS:
         profiles = _with_cheapest_pooled(profiles)
         history = History(profiles, history.notes)
-    overview, shown = history.overview, shown_entries(history.overview)
     room = MOST_DATA_BYTES - _NAMES_BYTES * history.session_count
-    needed = sum(map(_embedded_size, profiles))
-    label_bytes = min(max(_LEAST_LABEL_BYTES, (room - needed) // 3), _MOST_LABEL_BYTES)
-    labels, shares = label_charges(history.labels, label_bytes), session_shares(overview, history.contributions)
-    details = page_json({"labels": labels, "sessions": shares})
+    embedded = sorted((each for each in profiles if each.packed), key=_cost, reverse=True)
+    needs = [0, *accumulate(map(_embedded_size, embedded))]  # by how many are embedded
+    details = _details(history, spare=room - needs[-1])
     room -= len(details)
-    if needed < room and all(profile.packed for profile in profiles):
-        page = _embedding(profiles, profiles, with_entries_merged(overview, shown, attrgetter("region")), details)
-        if needed + len(page.data) <= room:
+    count = max(0, bisect_right(needs, room) - 1)
+    while True:
+        page = _embedding(embedded[:count], history, profiles, details)
+        if count == 0 or len(page.data) + needs[count] <= room:
             return page
-    # A session that is left out lives on only in the summary, so there each cell keeps entries of its own.
-    summary = with_entries_merged(overview, shown, attrgetter("request", "region"))
-    room -= len(page_json(summary))
-    dearest_first = sorted((each for each in profiles if each.packed), key=_cost, reverse=True)
-    fitting = len(list(takewhile(room.__ge__, accumulate(map(_embedded_size, dearest_first)))))
-    chosen = set(map(id, dearest_first[:fitting]))
-    return _embedding([profile for profile in profiles if id(profile) in chosen], profiles, summary, details)
+        # The summary will grow a little with each session that is left out.
+        count = max(0, bisect_right(needs, _NEARLY_ALL * (room - len(page.data))) - 1)
 
 
 def page_json(value: object) -> bytes:
@@ -81,9 +77,21 @@ def page_json(value: object) -> bytes:
     return msgspec.json.encode(value).replace(b"<", b"\\u003c")
 
 
-def _embedding(embedded: list[Profile], profiles: list[Profile], summary: Report, details: bytes) -> FittedPage:
+def _details(history: History, spare: int) -> bytes:
+    label_bytes = min(max(_LEAST_LABEL_BYTES, spare // 6), _MOST_LABEL_BYTES)
+    labels, shares = label_charges(history.labels, label_bytes), session_shares(history.overview, history.contributions)
+    return page_json({"labels": labels, "sessions": shares})
+
+
+def _embedding(chosen: list[Profile], history: History, profiles: list[Profile], details: bytes) -> FittedPage:
+    ids = set(map(id, chosen))
+    embedded = [profile for profile in profiles if id(profile) in ids]
     places = {id(profile): place for place, profile in enumerate(embedded)}
     holders = [places.get(id(profile)) for profile in profiles for _ in profile.sessions]
+    overview = history.overview
+    # A session that is left out lives on only in the summary, so there each of its cells keeps entries of its own.
+    apart = [cell if holders[row.session] is None else None for cell, row in enumerate(overview.requests)]
+    summary = with_entries_merged(overview, shown_entries(overview), lambda entry: (apart[entry.request], entry.region))
     summary.sessions = [replace(row, profile=place) for row, place in zip(summary.sessions, holders, strict=True)]
     if lost := holders.count(None):
         _warn(summary, "summarised_sessions", lost)

@@ -13,6 +13,7 @@ from tokenreport.render.names import BUCKET_NAMES, REGION_NAMES
 from tokenreport.render.page.bundle import bundle
 from tokenreport.render.page.history import HISTORY_SCREEN, HistoryPage
 from tokenreport.render.page.markup import SESSION_SCREEN, session_context, session_markup
+from tokenreport.report.packing import Kind, primer
 
 _DATA_SLOT = "<report-data>"
 _HISTORY_SCRIPT = "history-page.js"
@@ -54,6 +55,15 @@ def _json_element(id: str, text: bytes) -> tuple[bytes, ...]:
     return b'<script type="application/json" id="%b">' % id.encode(), text, b"</script>\n"
 
 
-def _packed_elements(kind: str, contents: list[bytes]) -> Iterator[bytes]:
+def _packed_elements(kind: Kind, contents: list[bytes]) -> Iterator[bytes]:
+    if contents:
+        yield _binary_element(f"{kind}-primer", primer(kind))
     for content in contents:
-        yield b'<script type="application/octet-stream" class="%b">%b</script>\n' % (kind.encode(), b64encode(content))
+        yield _binary_element(kind, content)
+
+
+def _binary_element(class_name: str, content: bytes) -> bytes:
+    return b'<script type="application/octet-stream" class="%b">%b</script>\n' % (
+        class_name.encode(),
+        b64encode(content),
+    )

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -19,14 +19,16 @@ from tokenreport.support.errors import InputError, NotATranscriptError
 from tokenreport.support.json_values import LATEST_SECONDS, Json, as_count, as_object, parse
 
 _DATA = re.compile(rb"<script\b[^>]*\bid=\"?report-data\b[^>]*>")
-_PROFILE = re.compile(rb"<script\b[^>]*\bclass=\"?profile\b[^>]*>")
+_PROFILE = re.compile(rb"<script\b[^>]*\bclass=\"?profile(?![\w-])[^>]*>")
+_PRIMER = re.compile(rb"<script\b[^>]*\bclass=\"?profile-primer\b[^>]*>")
 _OWN_PAGE = re.compile(rb"<meta [^>]*content=\"tokenreport ")
 _HEAD_BYTES = 2000
 
 
 class Archive(NamedTuple):
     report: Report
-    packed_profiles: list[bytes]  # a page holds these where its report is only a summary
+    packed_profiles: Sequence[bytes] = ()  # a page holds these where its report is only a summary
+    primer: bytes = b""  # against which they were compressed
 
 
 def open_archive(source: Source) -> Archive | None:
@@ -35,7 +37,7 @@ def open_archive(source: Source) -> Archive | None:
         return _open_page(source.name, source.read_all())
     first = next(source.peek(), {})
     if "schema_version" in first and "rebilling_entries" in first:
-        return Archive(_open_report(source.name, first), [])
+        return Archive(_open_report(source.name, first))
     return None
 
 
@@ -57,7 +59,8 @@ def _open_page(name: str, page: bytes | bytearray) -> Archive:
     if data := as_object(parse(embedded.decode(errors="replace"))):
         report = _open_report(name, data)
         with checking(name):
-            return Archive(report, [b64decode(text) for text in _contents(_PROFILE, page)])
+            profiles = [b64decode(text) for text in _contents(_PROFILE, page)]
+            return Archive(report, profiles, b64decode(next(_contents(_PRIMER, page), b"")) if profiles else b"")
     error = InputError if _OWN_PAGE.search(page, 0, _HEAD_BYTES) else NotATranscriptError
     raise error(f"{name}: this web page holds no whole report. Give a transcript, or the file that tokenreport wrote.")
 
@@ -120,6 +123,7 @@ def check(report: Report) -> None:
         requests
         and all(_within(len(rows), indexes) for rows, indexes in references)
         and all(len(row.context) == len(REGIONS) and len(row.costs) in (0, len(BUCKETS)) for row in requests)
+        and all(len(row.placed) % 2 == len(row.wrote) % 2 == 0 for row in requests)
         and all(row.count > 0 and bool(row.costs) == (row.cost_usd is not None) for row in requests)
         and all(len(finding.lines) == len(finding.requests) for finding in findings)
         and {finding.kind for finding in findings} <= {check.kind for check in report.checks}

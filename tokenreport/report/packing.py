@@ -1,68 +1,73 @@
-"""A Report as gzipped JSON, which is how a history holds each profile: in memory, in the cache and in the page.
+"""A Report as compressed JSON, which is how a history holds each profile: in memory, in the cache and in the page.
 
-Its two long tables are stored by column. Like values then lie together, and pack a quarter smaller.
+Much of a profile, and most of its markup, is the same in every session. So each is compressed against a *primer*: a
+sample that the page holds once.
 """
 
 import zlib
-from typing import Any, TypeVar
+from functools import cache
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 from zlib_ng import zlib_ng
 
+from tokenreport.report.columns import Column, columns_of, rows_of, values_of
 from tokenreport.report.schema.report import Report
 from tokenreport.report.schema.rows import Entry, RequestRow
+from tokenreport.support.resources import package_file
 
-_GZIP = 31  # zlib's name for it
 _LEVEL = 7
+_ZLIB_OR_GZIP = 47  # zlib's name for it
 _MOST_BYTES = 1 << 30  # a stored page is not trusted
 
-Row = TypeVar("Row", bound=Struct)
-Columns = dict[str, list[Any]]
+Kind = Literal["profile", "markup"]
 
 
 class _Packed(Struct, kw_only=True):
     report: Report  # without those two tables
-    requests: Columns
-    rebilling_entries: Columns
+    requests: dict[str, Column]
+    rebilling_entries: dict[str, Column]
 
 
 _DECODER = msgspec.json.Decoder(Report)
-_PACKED_DECODER = msgspec.json.Decoder(_Packed)
 
 
 def pack(report: Report) -> bytes:
-    entries = _columns(report.rebilling_entries, Entry)
+    return compressed(packed_json(report), "profile")
+
+
+def packed_json(report: Report) -> bytes:
+    entries = columns_of(report.rebilling_entries, Entry)
     entries.pop("id", None)  # it is the row's place
     packed = _Packed(
         report=replace(report, requests=[], rebilling_entries=[]),
-        requests=_columns(report.requests, RequestRow),
+        requests=columns_of(report.requests, RequestRow),
         rebilling_entries=entries,
     )
-    return gzipped(msgspec.json.encode(packed))
+    return msgspec.json.encode(packed)
 
 
-def unpack(data: bytes) -> Report:
-    packed = _PACKED_DECODER.decode(zlib.decompressobj(_GZIP).decompress(data, _MOST_BYTES))
-    ids = list(range(len(packed.rebilling_entries.get("region", []))))
-    requests, entries = _rows(packed.requests, RequestRow), _rows(packed.rebilling_entries | {"id": ids}, Entry)
+def unpack(data: bytes, own_primer: bytes | None = None) -> Report:
+    """A stored page has a primer of its own."""
+    inflater = zlib.decompressobj(_ZLIB_OR_GZIP, zdict=primer("profile") if own_primer is None else own_primer)
+    packed = msgspec.json.decode(inflater.decompress(data, _MOST_BYTES), type=_Packed)
+    ids = list(range(len(values_of(packed.rebilling_entries.get("region", [])))))
+    requests, entries = rows_of(packed.requests, RequestRow), rows_of(packed.rebilling_entries | {"id": ids}, Entry)
     return replace(packed.report, requests=requests, rebilling_entries=entries)
 
 
-def gzipped(data: bytes) -> bytes:
-    return zlib_ng.compress(data, _LEVEL, _GZIP)
+def compressed(data: bytes, kind: Kind) -> bytes:
+    """A zlib stream, with the primer as its preset dictionary."""
+    deflater = zlib_ng.compressobj(_LEVEL, zdict=primer(kind))
+    return deflater.compress(data) + deflater.flush()
+
+
+@cache
+def primer(kind: Kind) -> bytes:
+    return package_file("templates", f"primers/{kind}.txt").read_bytes()
 
 
 def copy_of(report: Report) -> Report:
     return _DECODER.decode(msgspec.json.encode(report))
-
-
-def _columns(rows: list[Row], kind: type[Row]) -> Columns:
-    return dict(zip(kind.__struct_fields__, map(list, zip(*map(astuple, rows), strict=True)), strict=False))
-
-
-def _rows(columns: Columns, kind: type[Row]) -> list[Row]:
-    """By name, so that a page stays readable when a later release adds a field."""
-    rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
-    return msgspec.convert(rows, list[kind])  # type: ignore[valid-type]

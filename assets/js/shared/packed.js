@@ -1,4 +1,8 @@
-// What lies gzipped in the page until it is needed.
+// What lies compressed in the page until it is needed.
+
+const [ZLIB_HEADER_BYTES, ZLIB_CHECKSUM_BYTES] = [6, 4];
+
+/** @typedef {unknown[] | {steps: (number | null)[]} | {lengths: number[], hands: StoredColumn[]}} StoredColumn */
 
 /** Its two long tables are stored by column. @param {number} index @returns {Promise<Schema.Report>} */
 export async function unpackProfile(index) {
@@ -7,17 +11,42 @@ export async function unpackProfile(index) {
   return { ...packed.report, requests: rowsOf(packed.requests), rebilling_entries: entries };
 }
 
-/** @param {Record<string, unknown[]>} table */
+/** @param {Record<string, StoredColumn>} table */
 function rowsOf(table) {
-  const columns = Object.entries(table);
-  const [values = []] = Object.values(table);
-  return values.map((_, row) => Object.fromEntries(columns.map(([field, column]) => [field, column[row]])));
+  const fields = Object.keys(table);
+  const columns = Object.values(table).map(valuesOf);
+  return (columns[0] ?? []).map((_, row) => Object.fromEntries(fields.map((field, at) => [field, columns[at][row]])));
 }
 
-/** @param {"profile" | "markup"} kind @param {number} index */
-export function unpack(kind, index) {
-  const text = atob(document.querySelectorAll(`body > script.${kind}`)[index].textContent ?? "");
+/** The forms are those of tokenreport/report/columns.py. @param {StoredColumn} column @returns {unknown[]} */
+function valuesOf(column) {
+  if (Array.isArray(column)) return column;
+  if ("steps" in column) {
+    const sums = d3.cumsum(column.steps, (step) => step ?? 0);
+    return column.steps.map((step, row) => (step === null ? null : sums[row]));
+  }
+  const items = d3.transpose(column.hands.map(valuesOf)).flat();
+  const ends = d3.cumsum(column.lengths);
+  return column.lengths.map((length, row) => items.slice(ends[row] - length, ends[row]));
+}
+
+/** A browser cannot be given a preset dictionary. So the primer goes in front as a stored block, and is cut off again.
+ * @param {"profile" | "markup"} kind @param {number} index */
+export async function unpack(kind, index) {
+  const [primer, packed] = [bytesIn(`${kind}-primer`, 0), bytesIn(kind, index)];
+  const [low, high] = [primer.length & 255, primer.length >> 8];
+  const storedBlock = [Uint8Array.of(0, low, high, ~low, ~high), primer];
+  const deflated = new Blob([...storedBlock, packed.subarray(ZLIB_HEADER_BYTES, -ZLIB_CHECKSUM_BYTES)]);
+  const inflated = await new Response(
+    deflated.stream().pipeThrough(new DecompressionStream("deflate-raw")),
+  ).arrayBuffer();
+  return new TextDecoder().decode(new Uint8Array(inflated, primer.length));
+}
+
+/** @param {string} className @param {number} index */
+function bytesIn(className, index) {
+  const text = atob(document.querySelectorAll(`body > script.${className}`)[index].textContent ?? "");
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
+  return bytes;
 }

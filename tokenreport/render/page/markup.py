@@ -19,7 +19,7 @@ from tokenreport.render.page.context import (
 from tokenreport.render.summary import Part, Summary
 from tokenreport.render.svg import bar_chart, context_chart
 from tokenreport.render.turns import turns
-from tokenreport.report.packing import gzipped
+from tokenreport.report.packing import compressed
 from tokenreport.report.schema.findings import Finding
 from tokenreport.report.schema.report import Report
 from tokenreport.report.schema.rows import Entry
@@ -37,9 +37,12 @@ _GROUPS_SHOWN = 25
 
 
 def session_markup(profile: Report) -> bytes:
-    """Gzipped HTML, for a history's page to open. That page fills in the session's name."""
-    markup = render_template(SESSION_SCREEN, **session_context(profile, is_embedded=True))
-    return gzipped(markup.encode())
+    """Compressed HTML, for a history's page to open. That page fills in the session's name."""
+    return compressed(embedded_markup(profile), "markup")
+
+
+def embedded_markup(profile: Report) -> bytes:
+    return render_template(SESSION_SCREEN, **session_context(profile, is_embedded=True)).encode()
 
 
 def session_context(report: Report, *, is_embedded: bool = False) -> dict[str, object]:

@@ -1,0 +1,39 @@
+"""Write the samples against which a page's profiles and their markup are compressed.
+
+They are the demo's, shortened. A stale one only makes pages a little larger.
+"""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from msgspec.structs import replace
+from support import DEMO, REPOSITORY, analyse
+
+from tokenreport.render.page.markup import embedded_markup
+from tokenreport.report.packing import packed_json
+
+
+def primers():
+    demo = analyse(DEMO, detail="numbers")
+    findings = [
+        replace(
+            each,
+            blocks=each.blocks[:2],
+            shares=each.shares[:2],
+            charges=each.charges[:1],
+            cases=each.cases[:1],
+            requests=each.requests[:2],
+            lines=each.lines[:2],
+        )
+        for each in demo.findings
+    ]
+    short = replace(demo, findings=findings, setup=demo.setup[:4], prompts=demo.prompts[:2])
+    with_few_rows = replace(short, requests=short.requests[:6], rebilling_entries=short.rebilling_entries[:25])
+    return {"profile": packed_json(with_few_rows), "markup": embedded_markup(short)}
+
+
+if __name__ == "__main__":
+    for kind, sample in primers().items():
+        (REPOSITORY / f"templates/primers/{kind}.txt").write_bytes(sample)

@@ -12,7 +12,7 @@ _CHARACTERS_PER_TOKEN = 4
 _MESSAGE_FRAMING = 4
 # Hidden thinking leaves only a signature, whose length follows the thinking's closely. Both are in tokens.
 _THINKING_PER_SIGNATURE_CHARACTER, _EMPTY_SIGNATURE = 0.29, 96
-_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
+_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?')  # one that is not closed must not be searched again
 
 
 class Estimator:

@@ -4,6 +4,7 @@ from binascii import a2b_base64
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
+from itertools import chain
 from itertools import count as numbers
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,6 +22,7 @@ SAMPLE_LENGTH = _SLICE_LENGTH * _MOST_SLICES  # roughly, of the longest sample
 _LONGEST_WORD = 24
 _PIECE_LENGTH = 20_000  # the tokenizer fails on very long runs of one character
 _MOST_THREADS, _TEXTS_A_TASK = 4, 32
+_CHUNK_BYTES = 1 << 16
 _BATCH_WORTH_THREADS = 50_000  # characters
 
 # How text is split before merging, which is part of each table's definition.
@@ -121,7 +123,9 @@ def _encoding(tokenizer: Tokenizer) -> "Encoding":
     from tiktoken import Encoding
 
     table, pattern = _DEFINITIONS[tokenizer]
-    # Each line is a token in base64 and its rank, in rank order.
-    words = package_file("assets", f"vendor/{table}.tiktoken").read_bytes().split()
-    ranks = dict(zip(map(a2b_base64, words[::2]), numbers()))
+    with package_file("assets", f"vendor/{table}.tiktoken").open("rb") as file:
+        # Each line is a token in base64 and its rank, in rank order. A little at a time stays in the CPU's cache.
+        chunks = iter(lambda: file.read(_CHUNK_BYTES) + file.readline(), b"")
+        tokens = chain.from_iterable(chunk.split()[::2] for chunk in chunks)
+        ranks = dict(zip(map(a2b_base64, tokens), numbers()))
     return Encoding(tokenizer, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})

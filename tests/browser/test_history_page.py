@@ -82,6 +82,17 @@ def test_a_label_shows_its_whole_cost_or_is_left_unnamed(open_page, history, mon
     assert costs.most_common(1)[0][0] in shown
 
 
+def test_pooled_sessions_are_summed_like_any_other(open_page, history, monkeypatch):
+    monkeypatch.setattr(fitting, "MOST_SESSIONS", 6)
+    page = open_page(history, "project=depot")
+    depot = [row for row in history.sessions if row.project == "depot"]
+    assert value(page, "#label-table tfoot [data-name=value]") == approx(sum(row.cost_usd for row in depot))
+    own = [report for report in history.profiles if report.sessions[0].project == "depot"]
+    assert value(page, "#item-table tfoot [data-name=value]") == approx(
+        sum(row.cost_usd for each in own for row in each.setup)
+    )
+
+
 def test_the_chart_stacks_and_follows_keys(open_page, history):
     page = open_page(history)
     for stack, count in (("Agent", 1), ("Model", 2), ("Project", 2)):

@@ -60,6 +60,8 @@ def test_resumed_history_counts_once_and_is_still_context(tmp_path):
     assert report.totals.logged == analyse(resumed).totals.logged
     assert [row.requests for row in report.sessions] == [3, 3]
     assert [each.times_sent for each in report.rebilling_entries if each.region == "tool_result"] == [2, 3]
+    assert analyse(tmp_path, detail="numbers").totals == report.totals
+    assert [row.requests for row in analyse(tmp_path, detail="numbers").sessions] == [3, 3]
 
 
 def test_archives_combine_with_transcripts(folder, tmp_path):

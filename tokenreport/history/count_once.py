@@ -104,7 +104,7 @@ class _Claims:
         one, other = self._profiles[index], self._profiles[other_index]
         evidence = [(one.inputs[request], other.inputs[other_request])]
         row, other_row = one.sessions[0], other.sessions[0]
-        if row.format == other_row.format and not (row.id or other_row.id):
+        if row.format == other_row.format and not (one.session_id or other.session_id):
             if one.checksums and other.checksums:
                 evidence.append((one.checksums[request], other.checksums[other_request]))
             if row.requests == other_row.requests == 1:  # a file for each call
@@ -160,7 +160,7 @@ def _in_several(identities: list[list[str]]) -> set[str]:
 
 def _sessions_in_order(profiles: list[Profile], identities: list[list[str]]) -> list[list[int]]:
     """The copies of each session, the earlier session first. The fullest copy leads, and supersedes the others."""
-    ids = [profile.sessions[0].id for profile in profiles]
+    ids = [profile.session_id for profile in profiles]
     by_first_call = {own[0]: id for id, own in zip(ids, identities, strict=True) if id and own[0]}
 
     def session_of(index: int) -> Hashable:

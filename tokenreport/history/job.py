@@ -21,6 +21,7 @@ from tokenreport.read import is_companion, read_sessions
 from tokenreport.read.reader import OWN_EXPORT
 from tokenreport.read.source import Database, Input, Source, open_input, reading
 from tokenreport.report import archive
+from tokenreport.report.privacy.masking import Masker
 from tokenreport.session.model import Block, Lookup, Session
 from tokenreport.session.model_facts import facts_of
 from tokenreport.support.errors import InputError, NotATranscriptError
@@ -115,7 +116,10 @@ class Analyst(Struct, frozen=True, kw_only=True):
             return None
         digests = () if all(row.fingerprint for row in report.requests) else _text_digests(session)
         shares_file = session.name != Path(path).name
-        origin = Origin(path=path, shares_file=shares_file, folder=session.root, text_digests=digests)
+        session_id = report.sessions[0].id or Masker()(session.id)
+        origin = Origin(
+            path=path, shares_file=shares_file, folder=session.root, session_id=session_id, text_digests=digests
+        )
         profile = Profile.of(report, origin)
         profile.checksums = [] if session.id else _checksums(session)
         return profile
@@ -142,9 +146,8 @@ class Analyst(Struct, frozen=True, kw_only=True):
         notes = Notes.of(stored.report).limited_to(detail)
         with archive.checking(name):
             for report in profiles_of(stored.report, stored.packed_profiles, stored.primer):
-                self._hold(
-                    profiles, Profile.of(report, Origin(path=path, stored_detail=report.detail)).limited_to(detail)
-                )
+                origin = Origin(path=path, stored_detail=report.detail, session_id=report.sessions[0].id)
+                self._hold(profiles, Profile.of(report, origin).limited_to(detail))
         outcome.profiles, outcome.files, outcome.notes = profiles, [path], notes
 
     def _hold(self, held: list[Profile], profile: Profile) -> None:

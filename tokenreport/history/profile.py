@@ -26,6 +26,7 @@ class Origin(Struct, frozen=True, kw_only=True):
     stored_detail: Detail | None = None  # of an archive
     shares_file: bool = False  # with other sessions
     folder: str = ""  # where the session ran
+    session_id: str = ""  # which is withheld at `numbers`, and must decide the same there
     text_digests: tuple[bytes, ...] = ()  # these tell apart sessions whose requests have no fingerprints
 
     @property
@@ -105,6 +106,10 @@ class Profile(Struct, kw_only=True):
         """For a caller that has time to spare now."""
         if not self.spare_rollups:
             self.spare_rollups.append(_ROLLUP_DECODER.decode(self.rolled_up or Rollup.of(self.view()).packed()))
+
+    @property
+    def session_id(self) -> str:
+        return self.sessions[0].id or self.origin.session_id
 
     @property
     def started(self) -> int:

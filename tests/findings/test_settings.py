@@ -91,6 +91,17 @@ def test_a_historys_cap_goes_by_the_longest_wanted_result_and_not_an_average(tmp
     assert tomllib.loads(config.text)["tool_output_token_limit"] == approx(4000, rel=0.05)
 
 
+def test_a_summary_divides_a_saving_among_agents_as_the_flat_tables_do(tmp_path):
+    rollout = Rollout().prompt()
+    for _ in range(8):
+        rollout.step("make test", 9000)
+    rollout.say().save(tmp_path / "codex.jsonl")
+    claude().run("make test", 12_000).say().save(tmp_path / "claude.jsonl")
+    history = Loader(Options()).load([tmp_path])
+    assert len(history.report.settings) > 2
+    assert history.overview.settings == history.report.settings
+
+
 def test_codex_can_turn_off_a_server_and_a_skill():
     controls = HARNESSES["codex"].controls
     parts = [controls.server_off[0].write("metrics"), controls.skill_off[0].write("slides")]

@@ -19,6 +19,11 @@ def shown_entries(rollup: Report) -> set[int]:
     return {case.entry for case in cases if case.entry is not None}
 
 
+def with_shown_cases(rollup: Report) -> Report:
+    """For one that is already worded."""
+    return replace(rollup, findings=[replace(each, cases=each.cases[:CASES_SHOWN]) for each in rollup.findings])
+
+
 def with_entries_merged(rollup: Report, kept: set[int], key: Callable[[Entry], Hashable]) -> Report:
     """`kept` are the ids of those that stay as they are. The others lose their labels."""
     new_ids: dict[int | None, int] = {old: new for new, old in enumerate(sorted(kept))}
@@ -27,7 +32,7 @@ def with_entries_merged(rollup: Report, kept: set[int], key: Callable[[Entry], H
         merged = merged_entry(rows, id=len(entries), label=OTHER_LABELS, request=rows[0].request)
         entries.append(replace(merged, source=OTHER_LABELS))
     findings = [
-        replace(finding, cases=[replace(case, entry=new_ids.get(case.entry)) for case in finding.cases[:CASES_SHOWN]])
+        replace(finding, cases=[replace(case, entry=new_ids.get(case.entry)) for case in finding.cases])
         for finding in rollup.findings
     ]
     return replace(rollup, rebilling_entries=entries, findings=findings)

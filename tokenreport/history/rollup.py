@@ -145,6 +145,8 @@ def _rolled_finding(
         savings = {cell: (int(each.tokens), usd(each.cost)) for cell, each in portions.savings(finding).items()}
     else:
         savings = {} if finding.severity == "info" else {0: (finding.wasted_tokens, finding.wasted_cost_usd or 0)}
+    # What settings would save is worked out from every case. Observations only show their first few.
+    cases = finding.cases[:CASES_SHOWN] if finding.severity == "info" else finding.cases
     rolled = replace(
         finding,
         blocks=[],
@@ -155,7 +157,7 @@ def _rolled_finding(
         ],
         cases=[
             replace(case, request=cells[case.request], entry=None if case.entry is None else new_ids.get(case.entry))
-            for case in finding.cases[:CASES_SHOWN]
+            for case in cases
         ],
     )
     set_places(rolled, [cells[request] for request in finding.requests], finding.lines)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from tokenreport.history.join import join_rollups
 from tokenreport.history.label_table import LabelTable, summed
-from tokenreport.history.merged_entries import shown_entries, with_entries_merged
+from tokenreport.history.merged_entries import shown_entries, with_entries_merged, with_shown_cases
 from tokenreport.history.profile import Prerender, Profile
 from tokenreport.history.profiles import History
 from tokenreport.history.rollup import Rollup, cells_of, roll_up
@@ -88,7 +88,7 @@ def _embedding(chosen: list[Profile], history: History, profiles: list[Profile],
     embedded = [profile for profile in profiles if id(profile) in ids]
     places = {id(profile): place for place, profile in enumerate(embedded)}
     holders = [places.get(id(profile)) for profile in profiles for _ in profile.sessions]
-    overview = history.overview
+    overview = with_shown_cases(history.overview)
     # A session that is left out lives on only in the summary, so there each of its cells keeps entries of its own.
     apart = [cell if holders[row.session] is None else None for cell, row in enumerate(overview.requests)]
     summary = with_entries_merged(overview, shown_entries(overview), lambda entry: (apart[entry.request], entry.region))
@@ -121,9 +121,9 @@ def _fit_session(history: History) -> FittedPage:
 
 def _with_few_entries(rollup: Report) -> Report:
     """One session's costliest labels, and those that findings show, stay exact. The rest go by region."""
-    entries = rollup.rebilling_entries
+    rollup, entries = with_shown_cases(rollup), rollup.rebilling_entries
     if len(entries) <= _MOST_LABELLED_ENTRIES:
-        return replace(rollup)
+        return rollup
     weights: Counter[str] = Counter()
     for entry in entries:
         weights[entry.label] += round(1e6 * (entry.cost_usd or 0)) or 1

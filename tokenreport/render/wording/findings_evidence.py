@@ -1,4 +1,4 @@
-"""The particulars of a finding's largest cases. Only the first few are read, since a rollup keeps no more."""
+"""The particulars of a finding's largest cases. Only the first few are read: a rollup keeps no others' labels."""
 
 import re
 

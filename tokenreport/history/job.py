@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from hashlib import blake2b
+from hashlib import blake2b, sha256
 from heapq import nlargest
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from tokenreport.history.cache import ProfileCache
 
 _SESSIONS_BETWEEN_COLLECTIONS = 100
+_DIGEST_BYTES = 8
 
 FileState = tuple[int, int, int, int] | None
 
@@ -188,13 +189,13 @@ def _checksums(session: Session) -> list[int]:
 
 def _text_digests(session: Session) -> tuple[bytes, ...]:
     """Of the session so far, as each request was sent and as it was answered. They stay out of every report."""
-    digest, states = blake2b(session.id.encode(errors="replace"), digest_size=8), list[bytes]()
+    digest, states = sha256(session.id.encode(errors="replace")), list[bytes]()
 
     def note(facts: str, blocks: list[Block]) -> None:
         digest.update(facts.encode(errors="replace"))
         for block in blocks:
             digest.update(f"{block.text}\0{block.media_digest}".encode(errors="replace"))
-        states.append(digest.digest())
+        states.append(digest.digest()[:_DIGEST_BYTES])
 
     for request in session.requests:
         note(str(request.keep), request.added)

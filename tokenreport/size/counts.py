@@ -1,5 +1,6 @@
 """The tokens in each block's text."""
 
+from collections import deque
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import islice
@@ -17,26 +18,46 @@ class TextCounts:
     """Where usage fixes the total, a sample of each text is enough. Without usage, all of it is counted.
 
     A helper process counts everything ahead of the sizing. Without one, a sample is counted only if it is asked for.
+    At first it is sent only one batch, since while it loads its table it takes no more, and the sender would wait.
     """
 
     def __init__(self, blocks: dict[Block, Request], assumed_model: str = "") -> None:
         self._assumed_model = assumed_model
         self._sampled = _Tally("stand-in")
         self._whole: dict[Block, _Tally] = {}
+        self._unsent: deque[tuple[_Tally, dict[str, str]]] = deque()
         without_usage = [block for block, request in blocks.items() if not request.usage]
         for name, its_blocks in grouped(without_usage, lambda block: self.facts(blocks[block].model).tokenizer).items():
             tally = _Tally(name)
-            tally.start({block.text: block.text for block in its_blocks if block.text})
+            self._queue(tally, {block.text: block.text for block in its_blocks if block.text})
             self._whole.update(dict.fromkeys(its_blocks, tally))
         if tokenizer.counts_ahead():
             texts = dict.fromkeys([block.text for block, request in blocks.items() if block.text and request.usage])
-            self._sampled.start({text: tokenizer.sample(text) for text in texts})
+            self._queue(self._sampled, {text: tokenizer.sample(text) for text in texts})
+        if self._unsent:
+            self._send_next()
+
+    def send_the_rest(self) -> None:
+        while self._unsent:
+            self._send_next()
 
     def facts(self, model: str) -> ModelFacts:
         return facts_of(model or self._assumed_model)
 
     def __getitem__(self, block: Block) -> float:
+        if self._unsent:
+            self.send_the_rest()
         return self._whole.get(block, self._sampled)[block.text]
+
+    def _queue(self, tally: "_Tally", parts: dict[str, str]) -> None:
+        """Takes each text with the part of it that is to be counted."""
+        pairs = iter(parts.items())
+        while batch := dict(islice(pairs, _BATCH)):
+            self._unsent.append((tally, batch))
+
+    def _send_next(self) -> None:
+        tally, batch = self._unsent.popleft()
+        tally.start(batch)
 
 
 class _Tally(dict[str, float]):
@@ -47,12 +68,9 @@ class _Tally(dict[str, float]):
         self._name = name
         self._batches: dict[str, tuple[dict[str, str], Callable[[], list[int]]]] = {}
 
-    def start(self, parts: dict[str, str]) -> None:
-        """Takes each text with the part of it that is to be counted."""
-        pairs = iter(parts.items())
-        while batch := dict(islice(pairs, _BATCH)):
-            wait = tokenizer.start_counting(self._name, list(batch.values()))
-            self._batches.update(dict.fromkeys(batch, (batch, wait)))
+    def start(self, batch: dict[str, str]) -> None:
+        wait = tokenizer.start_counting(self._name, list(batch.values()))
+        self._batches.update(dict.fromkeys(batch, (batch, wait)))
 
     def __missing__(self, wanted: str) -> float:
         if wanted in self._batches:

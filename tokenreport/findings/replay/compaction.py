@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,8 +19,9 @@ _NEW_START = SUMMARY_TOKENS + REBUILT_TOKENS
 def context_limit(conversations: list[Conversation]) -> Iterator[WhatIf]:
     limits = []
     peaks = [max(turn.row.input_tokens for turn in conversation) for conversation in conversations]
+    long = [(_steps(each), peak) for each, peak in zip(conversations, peaks, strict=True) if peak > _LIMITS[0]]
     for size in _LIMITS:
-        replays = [_under_limit(each, size) for each, peak in zip(conversations, peaks, strict=True) if peak > size]
+        replays = [_under_limit(steps, size) for steps, peak in long if peak > size]
         if compactions := sum(each.compactions for each in replays):
             change = round(sum(each.change_usd for each in replays), 9)
             limits.append(Limit(tokens=size, change_usd=change, compactions=compactions))
@@ -35,21 +37,36 @@ def with_best_limit(what_if: WhatIf, limits: list[Limit]) -> WhatIf:
     return replace(what_if, choice=str(chosen.tokens), change_usd=chosen.change_usd, limits=limits)
 
 
-def _under_limit(conversation: Conversation, limit: int) -> Limit:
-    change, compactions, removed = 0.0, 0, 0
+class _Step(NamedTuple):
+    """What the replay of one request needs, whatever the limit."""
+
+    turn: Turn
+    size: int
+    prefix: int
+    prefix_cost: float
+    history: int  # what a compaction could remove; 0 where the context was cut anyway
+
+
+def _steps(conversation: Conversation) -> list[_Step]:
+    steps = []
     for before, turn in pairwise(conversation):
         size, prefix = turn.row.input_tokens, turn.prefix_tokens
-        if _was_cut(before, turn):
-            removed = 0
-            continue
-        history = min(size, before.row.input_tokens) - prefix
-        removed = max(0, min(removed, history))
+        history = 0 if _was_cut(before, turn) else max(0, min(size, before.row.input_tokens) - prefix)
+        steps.append(_Step(turn, size, prefix, turn.cost_below(prefix), history))
+    return steps
+
+
+def _under_limit(steps: list[_Step], limit: int) -> Limit:
+    change, compactions, removed = 0.0, 0, 0
+    for turn, size, prefix, prefix_cost, history in steps:
+        if removed > history:
+            removed = history
         if size - removed > limit and history - removed - _NEW_START >= _LEAST_ROOM:
             change += _compaction_cost(turn, size - removed)
             compactions += 1
             removed = history - _NEW_START
         if removed:
-            change -= turn.cost_below(prefix + removed) - turn.cost_below(prefix)
+            change -= turn.cost_below(prefix + removed) - prefix_cost
     return Limit(tokens=limit, change_usd=change * PER_MILLION, compactions=compactions)
 
 

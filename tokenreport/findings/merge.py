@@ -111,8 +111,8 @@ def _merged_row(rows: list[SetupRow], *, tokens: int, sessions: int) -> SetupRow
     if len(rows) == 1:
         return rows[0]
     shares: dict[int, float] = {}
-    for row in rows:
-        for block, share in zip(row.blocks, row.shares, strict=False) if row.blocks else ():
+    for row in filter(attrgetter("blocks"), rows):  # a rollup's rows have none
+        for block, share in zip(row.blocks, row.shares, strict=False):
             shares[block] = shares.get(block, 0) + share
     return replace(
         rows[-1],

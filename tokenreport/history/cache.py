@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from hashlib import blake2b
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -25,6 +26,8 @@ from tokenreport.support.resources import package_file
 _MOST_BYTES = 1 << 30
 _CLOCK_TICK = 20_000_000  # in nanoseconds; a file's time can lag the clock by this much
 _SMALLEST_WORTH_NOTING = 1 << 16  # of a file that holds no session
+
+Stored = TypeVar("Stored", Outcome, Profile)
 
 
 class ProfileCache:
@@ -46,9 +49,8 @@ class ProfileCache:
         return [job for job in jobs if last_written(job.path) > last_kept]
 
     def get(self, job: Job) -> Outcome | None:
-        try:
-            outcome = msgspec.msgpack.decode(self._store.get(self._key(job)) or b"", type=Outcome)
-        except ValueError:
+        outcome = self._get(self._key(job), Outcome)
+        if outcome is None:
             return None
         is_unchanged = (
             all(_state(file) == state for file, state in outcome.states.items())
@@ -70,25 +72,30 @@ class ProfileCache:
 
         content = pickle.dumps(replace(session, harness=session.harness.id, files=[], listings={}))
         key = f"{self._scope} {path} {blake2b(content).hexdigest()} {bool(prerender)}"
-        try:
-            return msgspec.msgpack.decode(self._store.get(key) or b"", type=Profile)
-        except ValueError:
-            if made := make():
-                self._put(key, made := made.packed_up(prerender))
-            return made
+        profile = self._get(key, Profile)
+        if profile is None and (made := make()):
+            profile = made.packed_up(prerender)
+            self._put(key, profile)
+        return profile
 
     def cut_of(self, profile: Profile, kept: list[int], make: Callable[[], Profile]) -> Profile:
         """Resumed sessions are cut in the same place by every run."""
         content = blake2b(profile.packed + repr((kept, profile.origin, profile.sessions)).encode()).hexdigest()
         key = f"{self._scope} {content} {bool(profile.markup)}"
-        try:
-            return msgspec.msgpack.decode(self._store.get(key) or b"", type=Profile)
-        except ValueError:
-            self._put(key, made := make())
-            return made
+        cut = self._get(key, Profile)
+        if cut is None:
+            cut = make()
+            self._put(key, cut)
+        return cut
 
     def trim(self) -> None:
         self._store.trim()
+
+    def _get(self, key: str, kind: type[Stored]) -> Stored | None:
+        try:
+            return msgspec.msgpack.decode(self._store.get(key) or b"", type=kind)
+        except ValueError:
+            return None
 
     def _put(self, key: str, value: object) -> None:
         try:
@@ -137,8 +144,6 @@ def _own_version() -> str:
 
 
 def _sources_in(folder: str) -> Iterator[str]:
-    for entry in list(os.scandir(folder)):
-        if not entry.is_dir():
-            yield entry.path
-        elif entry.name != "__pycache__":
-            yield from _sources_in(entry.path)
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name != "__pycache__"]
+        yield from (os.path.join(parent, name) for name in names)  # noqa: PTH118 (this is on every run's path)

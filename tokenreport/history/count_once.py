@@ -36,7 +36,7 @@ class _Claims:
         self._needs_looks = not all(known)
         self._repeated = repeated_requests(profiles, known, in_order=in_order) if self._needs_looks else {}
         self._contested = _in_several(self.identities)
-        # The profile and request of each call with one of those identities.
+        # The profile and request of each call with an identity, in profiles that share any.
         self._taken: dict[str, tuple[tuple[int, int], ...]] = {}
         self._looks: set[Hashable] = set()
         self._looks_of_unknown: set[Hashable] = set()

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from math import fsum
 
 import msgspec
 from msgspec import Struct
 
 from tokenreport.report.schema.rows import Entry
+from tokenreport.report.sums import add_costs
 from tokenreport.session.model import Region
 
 
@@ -39,7 +39,7 @@ class LabelTable(Struct, array_like=True, gc=False):
 class _Sum(Struct, gc=False):
     count: int = 0
     tokens: int = 0
-    costs: list[float] = []
+    costs: list[float | None] = []
 
 
 def summed(tables: Iterable[LabelTable]) -> list[Entry]:
@@ -50,8 +50,7 @@ def summed(tables: Iterable[LabelTable]) -> list[Entry]:
             own = sums[name]
             own.count += count
             own.tokens += tokens
-            if cost is not None:
-                own.costs.append(cost)
+            own.costs.append(cost)
     return [_entry(unpack_name(name), own) for name, own in sums.items()]
 
 
@@ -66,7 +65,7 @@ def _entry(name: Name, own: _Sum) -> Entry:
         times_sent=0,
         input_tokens=own.tokens,
         output_tokens=0,
-        cost_usd=round(fsum(own.costs), 12) if own.costs else None,
+        cost_usd=add_costs(own.costs),
         request=-1,
         count=own.count,
     )

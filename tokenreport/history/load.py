@@ -157,10 +157,11 @@ def unanswered_filters(profiles: list[Profile], selection: Selection) -> list[Re
 
 def _orphans(outcomes: dict[Job, Outcome]) -> list[Job]:
     """What looked like part of another transcript, and was not read by one, stands alone."""
-    files = {file for outcome in outcomes.values() for file in outcome.files}
-    unread = [job for job, outcome in outcomes.items() if outcome.is_waiting and str(job.path) not in files]
-    real_files = set(map(os.path.realpath, files)) if unread else set()
-    return [job for job in unread if os.path.realpath(job.path) not in real_files]
+    waiting, real_path = [job for job, outcome in outcomes.items() if outcome.is_waiting], real_path_finder()
+    if not waiting:
+        return []
+    read = {real_path(file) for outcome in outcomes.values() for file in outcome.files}
+    return [job for job in waiting if real_path(str(job.path)) not in read]
 
 
 def _without_demos(outcomes: dict[Job, Outcome]) -> dict[Job, Outcome]:

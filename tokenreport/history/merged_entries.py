@@ -1,16 +1,18 @@
 """Fewer entries for a rollup, with the same sums."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 
 from msgspec.structs import replace
 
 from tokenreport.render.wording.findings_evidence import CASES_SHOWN
 from tokenreport.report.schema.report import Report
 from tokenreport.report.schema.rows import Entry
-from tokenreport.report.sums import add_costs
+from tokenreport.report.sums import add_rows
 from tokenreport.support.grouping import grouped
 
 OTHER_LABELS = "Smaller blocks"
+
+_SUMS = ("tokens", "times_sent", "input_tokens", "output_tokens", "cost_usd", "count")
 
 
 def shown_entries(rollup: Report) -> set[int]:
@@ -39,20 +41,16 @@ def with_entries_merged(rollup: Report, kept: set[int], key: Callable[[Entry], H
 
 
 def merged_entry(rows: list[Entry], *, id: int, label: str, request: int) -> Entry:
-    first = rows[0]
-    if len(rows) == 1:
-        return replace(first, id=id, label=label, request=request, line=0, call=None, excerpt="")
-    return Entry(
-        id=id,
-        region=first.region,
-        label=label,
-        source=first.source,
-        tokens=sum([row.tokens for row in rows]),
-        basis=first.basis,
-        times_sent=sum([row.times_sent for row in rows]),
-        input_tokens=sum([row.input_tokens for row in rows]),
-        output_tokens=sum([row.output_tokens for row in rows]),
-        cost_usd=add_costs([row.cost_usd for row in rows]),
-        request=request,
-        count=sum([row.count for row in rows]),
-    )
+    merged = rows[0] if len(rows) == 1 else add_rows(rows, _SUMS)
+    return replace(merged, id=id, label=label, request=request, line=0, call=None, excerpt="")
+
+
+def heaviest_labels(weights: Mapping[str, float], sizes: Mapping[str, int], room: int) -> set[str]:
+    """From the heaviest down, until one does not fit."""
+    labels = set()
+    for label in sorted(weights, key=weights.__getitem__, reverse=True):
+        room -= sizes[label]
+        if room < 0:
+            break
+        labels.add(label)
+    return labels

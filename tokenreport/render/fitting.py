@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from itertools import accumulate, takewhile
+from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from tokenreport.history.join import join_rollups
 from tokenreport.history.label_table import LabelTable, summed
-from tokenreport.history.merged_entries import shown_entries, with_entries_merged, with_shown_cases
+from tokenreport.history.merged_entries import heaviest_labels, shown_entries, with_entries_merged, with_shown_cases
 from tokenreport.history.profile import Prerender, Profile
 from tokenreport.history.profiles import History
 from tokenreport.history.rollup import Rollup, cells_of, roll_up
@@ -32,6 +32,7 @@ MOST_DATA_BYTES = 19_300_000  # with the markup, the scripts and the primers, th
 MOST_SESSIONS = 3000
 _MOST_LABELLED_ENTRIES = 800
 _LEAST_LABEL_BYTES, _MOST_LABEL_BYTES = 400_000, 2_000_000  # by the room that the sessions leave
+_SPARE_FOR_LABELS = 1 / 6  # the summary needs much of the rest
 _MERGED_REQUEST_ROWS = 200
 _NEARLY_ALL = 0.99
 _ELEMENT_BYTES = 200  # around each embedded profile
@@ -78,7 +79,7 @@ def page_json(value: object) -> bytes:
 
 
 def _details(history: History, spare: int) -> bytes:
-    label_bytes = min(max(_LEAST_LABEL_BYTES, spare // 6), _MOST_LABEL_BYTES)
+    label_bytes = min(max(_LEAST_LABEL_BYTES, int(_SPARE_FOR_LABELS * spare)), _MOST_LABEL_BYTES)
     labels, shares = label_charges(history.labels, label_bytes), session_shares(history.overview, history.contributions)
     return page_json({"labels": labels, "sessions": shares})
 
@@ -127,11 +128,7 @@ def _with_few_entries(rollup: Report) -> Report:
     weights: Counter[str] = Counter()
     for entry in entries:
         weights[entry.label] += round(1e6 * (entry.cost_usd or 0)) or 1
-    uses = Counter([entry.label for entry in entries])
-    ranked = [label for label, _ in weights.most_common()]
-    named = set(
-        ranked[: len(list(takewhile(_MOST_LABELLED_ENTRIES.__ge__, accumulate(map(uses.__getitem__, ranked)))))]
-    )
+    named = heaviest_labels(weights, Counter(entry.label for entry in entries), _MOST_LABELLED_ENTRIES)
     named.update(entries[id].label for id in shown_entries(rollup))
     kept = {entry.id for entry in entries if entry.label in named}
     return with_entries_merged(rollup, kept, attrgetter("request", "region"))

@@ -23,11 +23,15 @@ export function wholeSessions({ data, included }) {
 export function drawWhatIfs(data, selected) {
   data.report.what_ifs.forEach((_, index) => {
     const note = partOf(byId(`what-if-${index + 1}`), ".in-selection");
-    const change = selected?.changes[index] ?? 0;
-    const size = `${dollars(Math.abs(change))} ${change > 0 ? "more" : "less"} ${selected?.scope}`;
-    note.textContent = !selected ? "" : Math.abs(change) < NOTHING ? "Covers none of the selection" : size;
-    note.dataset.value = selected ? `${change}` : "";
+    note.textContent = selected ? changeInWords(selected.changes[index], selected.scope) : "";
+    note.dataset.value = selected ? `${selected.changes[index]}` : "";
   });
+}
+
+/** @param {number} change @param {string} scope */
+function changeInWords(change, scope) {
+  if (Math.abs(change) < NOTHING) return "Covers none of the selection";
+  return `${dollars(Math.abs(change))} ${change > 0 ? "more" : "less"} ${scope}`;
 }
 
 /** While there is a selection, this table stands in for the one that the page was written with.

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tokenreport.history.label_table import LabelTable, Name, unpack_name
-from tokenreport.history.merged_entries import OTHER_LABELS
+from tokenreport.history.merged_entries import OTHER_LABELS, heaviest_labels
 from tokenreport.report.sums import add_costs
 from tokenreport.session.model import Region
 
@@ -50,13 +50,7 @@ def _costliest_that_fit(names: list[Name], cells: list[CellCharges], room: int) 
     for cell in cells:
         for number, weight in zip(cell.names, cell.costs if is_priced else cell.tokens, strict=True):
             weights[names[number].label] += weight or 0
-    named = set()
-    for label in sorted(weights, key=weights.__getitem__, reverse=True):
-        room -= sizes[label]
-        if room < 0:
-            break
-        named.add(label)
-    return named
+    return heaviest_labels(weights, sizes, room)
 
 
 def _with_each_name_once(names: list[tuple[str, Region]], cells: list[CellCharges]) -> LabelCharges:

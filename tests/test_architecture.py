@@ -90,7 +90,7 @@ def canonical(distribution):
     [
         ("tiktoken", "size"),
         ("genai_prices", "charge"),
-        ("jinja2", "render"),
+        ("minijinja", "render"),
         ("tree_sitter", "session"),
     ],
 )

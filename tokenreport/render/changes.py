@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from itertools import accumulate
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from tokenreport.render.names import REGION_NAMES
 from tokenreport.report.schema.comparison import Baseline, Budget, CauseName, Caveat, Change, Runs, Side
@@ -25,20 +26,20 @@ _CAVEATS: dict[Caveat, str] = {
 }
 
 
-class Row(NamedTuple):
+class Row(Struct, frozen=True):
     name: str
     before: str
     after: str
     change: str = ""
 
 
-class Table(NamedTuple):
+class Table(Struct, frozen=True):
     title: str
     rows: list[Row]
     holds_labels: bool = False
 
 
-class Step(NamedTuple):
+class Step(Struct, frozen=True):
     """One bar of the waterfall, from the cost before its cause to the cost after it."""
 
     name: str

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from heapq import nlargest
 from itertools import accumulate
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from tokenreport.read.harnesses import HARNESSES
 from tokenreport.render.changes import Comparison
@@ -27,7 +28,7 @@ _IN_A_SENTENCE: dict[Region, str] = {
 }
 
 
-class Part(NamedTuple):
+class Part(Struct, frozen=True):
     """One row of a breakdown. `value` is dollars, or tokens where nothing was priced."""
 
     key: str
@@ -37,7 +38,7 @@ class Part(NamedTuple):
     is_priced: bool = True
 
 
-class RankedSession(NamedTuple):
+class RankedSession(Struct, frozen=True):
     number: int
     row: SessionRow
     last_request: int  # counting from one, through all the sessions

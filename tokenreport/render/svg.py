@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from math import ceil, floor, log10
-from typing import NamedTuple
 
 from markupsafe import Markup
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tokenreport.render.environment import asset, render_template
 from tokenreport.render.names import BUCKET_NAMES, REGION_NAMES
@@ -22,14 +23,14 @@ _LONGEST_NAME = 36  # what fits beside its amount on a phone
 _INPUT_BUCKETS: tuple[Bucket, ...] = ("cache_read", "cache_write", "fresh")  # in the order of a context
 
 
-class Bar(NamedTuple):
+class Bar(Struct, frozen=True):
     key: str
     name: str
     amount: str
     width: float  # a percentage
 
 
-class Layer(NamedTuple):
+class Layer(Struct, frozen=True):
     key: str
     name: str
     outline: str
@@ -39,7 +40,7 @@ def render_chart(report: Report, name: str) -> str:
     """A standalone chart: `bar.svg` or `area.svg`."""
     style = Markup(asset("css/palette.css").replace("--c:", "fill:") + asset("css/standalone-chart.css"))
     if name == "bar.svg":
-        regions = sorted((part._replace(value=part.tokens) for part in Summary(report).regions), key=lambda x: -x.value)
+        regions = sorted((replace(part, value=part.tokens) for part in Summary(report).regions), key=lambda x: -x.value)
         return bar_chart("Tokens by region", regions, short_count, style)
     series = [(bucket, BUCKET_NAMES[bucket]) for bucket in _INPUT_BUCKETS]
     return _area_chart("Input tokens per request", report, series, _input_tokens, style)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from tokenreport.report.schema.report import Report
 from tokenreport.report.schema.rows import RequestRow
@@ -10,12 +11,12 @@ from tokenreport.report.schema.totals import BUCKETS, Bucket
 from tokenreport.support.figures import short_count
 
 
-class Billed(NamedTuple):
+class Billed(Struct, frozen=True):
     tokens: int
     cost: float | None
 
 
-class Turn(NamedTuple):
+class Turn(Struct, frozen=True):
     """One row of the table of requests."""
 
     number: int

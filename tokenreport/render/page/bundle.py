@@ -5,9 +5,9 @@ import re
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
-from typing import NamedTuple
 
 from markupsafe import Markup
+from msgspec import Struct
 
 from tokenreport.render.environment import asset
 
@@ -17,7 +17,7 @@ _IMPORT = re.compile(r'\nimport (?P<names>\{[^}]*\}) from "(?P<path>[^"]+)";')
 _EXPORT = re.compile(r"\nexport (?=(?:const|function|async function) (\w+))")
 
 
-class Bundle(NamedTuple):
+class Bundle(Struct, frozen=True):
     style: Markup
     library: Markup
     script: Markup

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import NamedTuple
 
 from markupsafe import Markup, escape
 from msgspec import Struct
@@ -16,7 +15,7 @@ from tokenreport.report.sums import add_costs
 from tokenreport.support.figures import dollars, with_spans
 
 
-class Spent(NamedTuple):
+class Spent(Struct, frozen=True):
     """The sum of some requests."""
 
     requests: int
@@ -52,7 +51,7 @@ def in_a_row(facts: Iterable[str]) -> str:
     return " · ".join(filter(None, facts))
 
 
-class Row(NamedTuple):
+class Row(Struct, frozen=True):
     name: str
     spent: Spent
     note: str = ""

@@ -57,9 +57,10 @@ def of_history(summary: Summary) -> Lines:
     for name, parts in summary.breakdowns_worth_showing():
         yield from _bars(f"By {name}", summary, parts[:_FEW_ROWS])
     handles = _handles(summary.report.sessions)
+    costliest = ((each.row, handles[each.number - 1]) for each in summary.costliest_sessions()[:_FEW_ROWS])
     sessions = [
-        (summary.amount_of(row), local_day(row.started), row.project, handles[number - 1], _cut(row.title))
-        for number, row, _ in summary.costliest_sessions()[:_FEW_ROWS]
+        (summary.amount_of(row), local_day(row.started), row.project, handle, _cut(row.title))
+        for row, handle in costliest
     ]
     yield from table("Costliest sessions", sessions, "><<<<")
     yield from table(

@@ -12,7 +12,7 @@ _ALIGNMENTS = "><>>>>>>>>>><"
 def request_table(report: Report) -> list[str]:
     rows = [_HEADINGS]
     for turn in turns(report):
-        buckets = [cell for tokens, cost in turn.buckets for cell in (f"{tokens:,}", _exact(cost))]
+        buckets = [cell for each in turn.buckets for cell in (f"{each.tokens:,}", _exact(each.cost))]
         costs = (_exact(turn.request.cost_usd), "-" if turn.running_cost is None else dollars(turn.running_cost))
         rows.append([str(turn.number), turn.request.agent, *buckets, *costs, turn.added])
     return columns(rows, _ALIGNMENTS)

@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from hashlib import blake2b
 from pathlib import Path
-from typing import TypeVar
 
-import msgspec
 from msgspec.structs import replace
 
 import tokenreport
@@ -16,10 +14,11 @@ from tokenreport.charge.pricing import price_list_version
 from tokenreport.history.files import last_written
 from tokenreport.history.job import FileState, Job, Listing, Outcome
 from tokenreport.history.profile import Prerender, Profile
+from tokenreport.history.struct_cache import StructCache
+from tokenreport.history.week_cache import WeekCache
 from tokenreport.pipeline import Options
 from tokenreport.read.companions import list_files, look_up
 from tokenreport.session.model import Session
-from tokenreport.support.cache_folder import Cache
 from tokenreport.support.local_days import time_zone
 from tokenreport.support.resources import package_file
 
@@ -27,12 +26,10 @@ _MOST_BYTES = 1 << 30
 _CLOCK_TICK = 20_000_000  # in nanoseconds; a file's time can lag the clock by this much
 _SMALLEST_WORTH_NOTING = 1 << 16  # of a file that holds no session
 
-Stored = TypeVar("Stored", Outcome, Profile)
-
 
 class ProfileCache:
     def __init__(self, options: Options) -> None:
-        self._store = Cache("profiles", _MOST_BYTES)
+        self._store = StructCache("profiles", _MOST_BYTES)
         self._listing_now = cache(_listing)  # the sessions of a folder share theirs
         self._options = options
 
@@ -43,13 +40,17 @@ class ProfileCache:
         scope = repr((_own_version(), price_list_version(), time_zone(), os.environ.get("TZ"), settings))
         return blake2b(scope.encode(errors="surrogatepass"), digest_size=16).hexdigest()
 
+    @cached_property
+    def weeks(self) -> WeekCache:
+        return WeekCache(self._scope)
+
     def surely_new(self, jobs: list[Job]) -> list[Job]:
         """Those whose files were written after anything was last kept. Telling costs far less than `get` does."""
         last_kept = self._store.last_written()
         return [job for job in jobs if last_written(job.path) > last_kept]
 
     def get(self, job: Job) -> Outcome | None:
-        outcome = self._get(self._key(job), Outcome)
+        outcome = self._store.load(self._key(job), Outcome)
         if outcome is None:
             return None
         is_unchanged = (
@@ -62,7 +63,7 @@ class ProfileCache:
     def keep(self, job: Job, outcome: Outcome) -> None:
         """Under the states that its files had when they were read, since they may have changed by now."""
         if outcome.states:
-            self._put(self._key(job), outcome)
+            self._store.save(self._key(job), outcome)
 
     def profile_of(
         self, session: Session, path: str, make: Callable[[], Profile | None], prerender: Prerender | None
@@ -72,36 +73,24 @@ class ProfileCache:
 
         content = pickle.dumps(replace(session, harness=session.harness.id, files=[], listings={}))
         key = f"{self._scope} {path} {blake2b(content).hexdigest()} {bool(prerender)}"
-        profile = self._get(key, Profile)
+        profile = self._store.load(key, Profile)
         if profile is None and (made := make()):
             profile = made.packed_up(prerender)
-            self._put(key, profile)
+            self._store.save(key, profile)
         return profile
 
     def cut_of(self, profile: Profile, kept: list[int], make: Callable[[], Profile]) -> Profile:
         """Resumed sessions are cut in the same place by every run."""
         content = blake2b(profile.packed + repr((kept, profile.origin, profile.sessions)).encode()).hexdigest()
         key = f"{self._scope} {content} {bool(profile.markup)}"
-        cut = self._get(key, Profile)
+        cut = self._store.load(key, Profile)
         if cut is None:
             cut = make()
-            self._put(key, cut)
+            self._store.save(key, cut)
         return cut
 
     def trim(self) -> None:
         self._store.trim()
-
-    def _get(self, key: str, kind: type[Stored]) -> Stored | None:
-        try:
-            return msgspec.msgpack.decode(self._store.get(key) or b"", type=kind)
-        except ValueError:
-            return None
-
-    def _put(self, key: str, value: object) -> None:
-        try:
-            self._store.put(key, msgspec.msgpack.encode(value))
-        except UnicodeEncodeError:  # a path that is not valid text
-            return
 
     def _key(self, job: Job) -> str:
         return repr((self._scope, os.path.abspath(job.path), job))  # noqa: PTH100 (a link has companions of its own)

@@ -22,6 +22,7 @@ from tokenreport.history.outcomes import Workers, outcomes_of
 from tokenreport.history.profile import Prerender, Profile
 from tokenreport.history.profiles import History
 from tokenreport.history.selection import Selection
+from tokenreport.history.weeks import Week
 from tokenreport.pipeline import Options, finish
 from tokenreport.report.privacy.masking import Masker
 from tokenreport.report.schema.warnings import ReportWarning
@@ -97,7 +98,7 @@ class Loader:
             warnings=inputs.notes.warnings + self._warnings_about(inputs.profiles, profiles, selection),
         )
         notes = notes if is_whole else notes.without_comparison()
-        return History(profiles, notes)
+        return History(profiles, notes, self._cache.weeks.sum_of if self._cache else Week.of)
 
     def each_session(self, profile: Profile) -> list[Profile]:
         if len(profile.sessions) == 1:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import filterfalse, islice
+from itertools import filterfalse
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,8 +10,6 @@ from msgspec.structs import replace
 from tokenreport.history.cache import ProfileCache, with_states
 from tokenreport.history.job import Analyst, Job, Outcome
 from tokenreport.history.profiles import Runner
-
-_MOST_ROLLUPS_AHEAD = 1000  # more would outlast the wait, and a filter may leave them unused
 
 
 class Workers(Struct, frozen=True, kw_only=True):
@@ -58,9 +56,7 @@ class _CachedRun:
     def _use_the_wait(self) -> None:
         self._workers.meanwhile()
         self._cache.trim()
-        profiles = (profile for outcome in self._done.values() for profile in outcome.profiles)
-        for profile in islice(profiles, _MOST_ROLLUPS_AHEAD):
-            profile.prepare_rollup()
+        self._cache.weeks.fetch_ahead(profile for outcome in self._done.values() for profile in outcome.profiles)
 
     def _take(self, job: Job, outcome: Outcome) -> None:
         self._done[job] = outcome

@@ -1,6 +1,7 @@
 """One session's finished Report, as a history holds it."""
 
 from collections.abc import Callable
+from hashlib import blake2b
 
 import msgspec
 from msgspec import Struct
@@ -54,8 +55,8 @@ class Profile(Struct, kw_only=True):
     unpacked: Report | None = None
     packed: bytes = b""
     rolled_up: bytes = b""
+    rollup_digest: bytes = b""
     markup: bytes = b""
-    spare_rollups: list[Rollup] = []  # decoded ahead of need; copies of this profile share the list
 
     @classmethod
     def of(cls, report: Report, origin: Origin) -> "Profile":
@@ -78,11 +79,13 @@ class Profile(Struct, kw_only=True):
         if self.unpacked is None and (self.markup or not prerender):
             return self
         report = self.unpacked or unpack(self.packed)
+        rolled_up = self.rolled_up or Rollup.of(report).packed()
         return replace(
             self,
             unpacked=None,
             packed=self.packed or pack(report),
-            rolled_up=self.rolled_up or Rollup.of(report).packed(),
+            rolled_up=rolled_up,
+            rollup_digest=blake2b(rolled_up, digest_size=16).digest(),
             markup=self.markup or (prerender(report) if prerender else b""),
         )
 
@@ -98,14 +101,8 @@ class Profile(Struct, kw_only=True):
 
     def rollup(self) -> Rollup:
         """A copy of its own."""
-        self.prepare_rollup()
-        own = self.spare_rollups.pop()
+        own = _ROLLUP_DECODER.decode(self.rolled_up or Rollup.of(self.view()).packed())
         return Rollup(self._named(own.report), own.labels)
-
-    def prepare_rollup(self) -> None:
-        """For a caller that has time to spare now."""
-        if not self.spare_rollups:
-            self.spare_rollups.append(_ROLLUP_DECODER.decode(self.rolled_up or Rollup.of(self.view()).packed()))
 
     @property
     def session_id(self) -> str:

@@ -12,14 +12,13 @@ from tokenreport.history.label_table import LabelTable, summed
 from tokenreport.history.notes import Notes
 from tokenreport.history.profile import Prerender, Profile
 from tokenreport.history.rollup import Rollup
+from tokenreport.history.weeks import Contribution, Week, by_week
 from tokenreport.pipeline import finish
 from tokenreport.render.wording.warnings import warning_message
 from tokenreport.report.merge_warnings import merge_warnings
 from tokenreport.report.schema.comparison import Baseline
 from tokenreport.report.schema.detail import DETAIL_LEVELS, Detail, allows
-from tokenreport.report.schema.findings import WhatIf
 from tokenreport.report.schema.report import Report
-from tokenreport.report.schema.setup import SetupRow
 
 # Like `map`. The command passes one that uses every core.
 Runner = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
@@ -27,25 +26,20 @@ Runner = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 _GAPS = ("unreadable_file",)
 
 
-class Contribution(NamedTuple):
-    """One profile's own rows of the tables that a rollup merges by name."""
-
-    sessions: int
-    setup: list[SetupRow]
-    what_ifs: list[WhatIf]
-
-
 class _Sum(NamedTuple):
     rollup: Rollup
-    contributions: list[Contribution]
+    weeks: list[Week]
 
 
 class History:
     """Each request in it is counted once. One session alone is a history too."""
 
-    def __init__(self, profiles: list[Profile], notes: Notes | None = None) -> None:
+    def __init__(
+        self, profiles: list[Profile], notes: Notes | None = None, sum_week: Callable[[list[Profile]], Week] = Week.of
+    ) -> None:
         self.profiles = profiles  # in the order in which they started
         self.notes = notes or Notes()
+        self._sum_week = sum_week
         self._known_sum: _Sum | None = None
 
     @property
@@ -79,16 +73,15 @@ class History:
 
     @property
     def contributions(self) -> list[Contribution]:
-        return self._sum.contributions
+        return [each for week in self._sum.weeks for each in week.contributions]
 
     @property
     def _sum(self) -> _Sum:
         if self._known_sum is None:
-            parts = [profile.rollup() for profile in self.profiles]
-            own = [Contribution(len(each.report.sessions), each.report.setup, each.report.what_ifs) for each in parts]
-            joined = join_rollups(parts)
-            report = finish(joined.report, self.detail, summed(joined.labels))
-            self._known_sum = _Sum(Rollup(report, joined.labels), own)
+            weeks = list(map(self._sum_week, by_week(self.profiles)))
+            joined = join_rollups([week.rollup for week in weeks])
+            report = finish(joined.report, self.detail, summed(week.label_sums for week in weeks))
+            self._known_sum = _Sum(Rollup(report, joined.labels), weeks)
         return self._known_sum
 
     @cached_property
@@ -96,7 +89,7 @@ class History:
         return recent_change(self._sum.rollup) if self.session_count > 1 else None
 
     def with_notes(self, notes: Notes) -> "History":
-        history = History(self.profiles, notes)
+        history = History(self.profiles, notes, self._sum_week)
         history._known_sum = self._known_sum
         return history
 
@@ -112,7 +105,7 @@ class History:
 
         profiles = list(run(limited, self.profiles))
         number_unnamed(profiles)
-        return History(profiles, notes)
+        return History(profiles, notes, self._sum_week)
 
     def _with_notes(self, report: Report) -> Report:
         own = merge_warnings(self.notes.warnings)

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 
 _SLICE_LENGTH, _FEWEST_SLICES, _MOST_SLICES, _TEXT_PER_SLICE = 128, 5, 24, 200
-SAMPLE_LENGTH = _SLICE_LENGTH * _MOST_SLICES  # roughly, of the longest sample
 _LONGEST_WORD = 24
+_LONGEST_SAMPLE = _MOST_SLICES * (_SLICE_LENGTH + _LONGEST_WORD)
 _PIECE_LENGTH = 20_000  # the tokenizer fails on very long runs of one character
 _MOST_THREADS, _TEXTS_A_TASK = 4, 32
 _CHUNK_BYTES = 1 << 16
@@ -104,7 +104,7 @@ def _count_all(tokenizer: Tokenizer, texts: list[str]) -> list[int]:
 
     threads = min(_MOST_THREADS, core_count())
     # tiktoken lets other threads run, which pays for long texts and not for samples.
-    if threads > 1 and sum(map(len, texts)) > _BATCH_WORTH_THREADS and max(map(len, texts)) > SAMPLE_LENGTH:
+    if threads > 1 and sum(map(len, texts)) > _BATCH_WORTH_THREADS and max(map(len, texts)) > _LONGEST_SAMPLE:
         from concurrent.futures import ThreadPoolExecutor
 
         _load(tokenizer)

@@ -1,10 +1,11 @@
 """Each session's share of a history's set-up and what-ifs, for its scripts to sum over a selection."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
-from tokenreport.findings.merge import setup_identity
 from tokenreport.findings.replay import shares_of
-from tokenreport.history.profiles import Contribution
+from tokenreport.history.weeks import Contribution, setup_key
 from tokenreport.render.names import SETUP_NAMES
 from tokenreport.report.schema.report import Report
 from tokenreport.session.model import SetupKind
@@ -14,7 +15,7 @@ class SessionShare(Struct, array_like=True, gc=False):
     sessions: int  # it is of so many rows of `sessions`, after those of the shares before it
     what_ifs: list[float]  # its part of each one's change
     setup: list[int]  # indexes into the report's, with for each:
-    values: list[float | None]  # dollars, or tokens where the history has no price
+    values: Sequence[float | None]  # dollars, or tokens where the history has no price
     uses: list[int]
 
 
@@ -24,16 +25,16 @@ class SessionShares(Struct, kw_only=True):
 
 
 def session_shares(overview: Report, contributions: list[Contribution]) -> SessionShares:
-    places = {setup_identity(row): place for place, row in enumerate(overview.setup)}
+    places = {setup_key(row): place for place, row in enumerate(overview.setup)}
     is_priced = bool(overview.totals.cost_usd)
     what_ifs = shares_of(overview.what_ifs, (each.what_ifs for each in contributions))
     shares = [
         SessionShare(
             sessions=each.sessions,
             what_ifs=changes,
-            setup=list(map(places.__getitem__, map(setup_identity, each.setup))),
-            values=[row.cost_usd if is_priced else row.input_tokens for row in each.setup],
-            uses=[row.uses for row in each.setup],
+            setup=list(map(places.__getitem__, each.setup)),
+            values=each.costs if is_priced else each.input_tokens,
+            uses=each.uses,
         )
         for each, changes in zip(contributions, what_ifs, strict=True)
     ]

@@ -1,0 +1,45 @@
+"""Keep the latest sum of each week, for as long as the same rollups make it up."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tokenreport.history.profile import Profile
+from tokenreport.history.struct_cache import StructCache
+from tokenreport.history.weeks import Week, week_of
+
+_MOST_BYTES = 200_000_000
+
+
+class _Kept(Struct):
+    digests: list[bytes]  # of its profiles' rollups
+    week: Week
+
+
+class WeekCache:
+    def __init__(self, scope: str) -> None:
+        self._store, self._scope = StructCache("weeks", _MOST_BYTES), scope
+        self._fetched: dict[str, _Kept | None] = {}
+
+    def fetch_ahead(self, profiles: Iterable[Profile]) -> None:
+        """For a caller that has time to spare now."""
+        self._fetched = {key: self._store.load(key, _Kept) for key in set(map(self._key, profiles))}
+
+    def sum_of(self, profiles: list[Profile]) -> Week:
+        """Like `Week.of`."""
+        digests = [profile.rollup_digest for profile in profiles]
+        if len(profiles) == 1 or not all(digests):
+            return Week.of(profiles)
+        key = self._key(profiles[0])
+        kept = self._fetched.pop(key, None) or self._store.load(key, _Kept)
+        if not (kept and kept.digests == digests):
+            kept = _Kept(digests, Week.of(profiles))
+            kept.week.rollup.report.sessions = []  # their names depend on the rest of the history
+            self._store.save(key, kept)
+            self._store.trim()
+        kept.week.rollup.report.sessions = [replace(row) for profile in profiles for row in profile.sessions]
+        return kept.week
+
+    def _key(self, profile: Profile) -> str:
+        return f"{self._scope} {profile.detail} {week_of(profile)}"

@@ -72,7 +72,6 @@ class Analyst(Struct, frozen=True, kw_only=True):
     options: Options
     packs: bool = False  # there are other inputs
     prerender: Prerender | None = None
-    prerenders_lone: bool = True  # if not, that is left to the caller where an input has only one profile
     open_cache: "Callable[[], ProfileCache] | None" = None  # for a database's sessions
 
     def run(self, job: Job) -> Outcome:
@@ -155,8 +154,7 @@ class Analyst(Struct, frozen=True, kw_only=True):
         """Only a profile that is alone in its history stays unpacked."""
         if len(held) == 1:
             held[0] = held[0].packed_up(self.prerender)
-        prerender = self.prerender if held or self.prerenders_lone else None
-        held.append(profile.packed_up(prerender) if held or self.packs else profile)
+        held.append(profile.packed_up(self.prerender) if held or self.packs else profile)
 
 
 def _found_sessions(source: Input) -> Iterator[Session]:

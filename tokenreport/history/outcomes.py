@@ -36,9 +36,7 @@ class _CachedRun:
     def run(self, jobs: list[Job]) -> dict[Job, Outcome]:
         """New files are read while the others' profiles are fetched."""
         new = self._cache.surely_new(jobs)
-        # A worker would take longer to load the page's code than we take to render one profile.
-        analyst = replace(self._analyst, prerenders_lone=len(new) > 1)
-        being_read = self._workers.run_ahead(partial(with_states, analyst.run), new)
+        being_read = self._workers.run_ahead(partial(with_states, self._analyst.run), new)
         others = filterfalse(set(new).__contains__, jobs)
         self._done |= {job: outcome for job in others if (outcome := self._cache.get(job))}
         if new:

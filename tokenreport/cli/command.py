@@ -7,7 +7,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tokenreport.charge.pricing import CostModel
-from tokenreport.charge.pricing.own_prices import load_prices
 from tokenreport.cli import outputs
 from tokenreport.cli.arguments import PREVIOUS
 from tokenreport.cli.baselines import Baselines
@@ -46,7 +45,7 @@ class Command:
         self._on_screen: Detail = arguments.detail or ("titles" if sys.stdout and sys.stdout.isatty() else "labels")
         self._private: Detail = arguments.detail or "titles"
         self._opens_private_page = arguments.open and not arguments.outputs
-        self._prices = CostModel(load_prices(arguments.prices) if arguments.prices else None, model=arguments.model)
+        self._prices = _cost_model(arguments)
         self._loader = self._loader_at(
             self._detail_to_read(), for_page=outputs.page in self._outputs.values() or arguments.open
         )
@@ -189,3 +188,11 @@ class Command:
             say(f"warning: {warning.message}")
         if rest := len(new) - len(shown):
             say(f"{plural(rest, 'more warning')}; --flags prints them all, and the page and the JSON hold them.")
+
+
+def _cost_model(arguments: Namespace) -> CostModel:
+    if not arguments.prices:
+        return CostModel(model=arguments.model)
+    from tokenreport.charge.pricing.own_prices import load_prices
+
+    return CostModel(load_prices(arguments.prices), model=arguments.model)

@@ -11,7 +11,6 @@ import msgspec
 from pybase64 import b64decode
 
 from tokenreport.read.source import Source, reading
-from tokenreport.report.released import migrate
 from tokenreport.report.schema.report import SCHEMA_VERSION, Report
 from tokenreport.report.schema.rows import REGIONS
 from tokenreport.report.schema.totals import BUCKETS
@@ -85,6 +84,8 @@ def _open_report(name: str, data: Json) -> Report:
         report = msgspec.convert(data, Report)
         check(report)
         if "complete" not in data["totals"]:
+            from tokenreport.report.released import migrate
+
             migrate(report)
     return report
 

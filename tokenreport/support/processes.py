@@ -7,6 +7,8 @@ import signal
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from io import FileIO
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any, NamedTuple, NoReturn
 
 from tokenreport.support.errors import InputError
@@ -44,7 +46,7 @@ class Child:
         self._answers, their_answers = _pipe()
         with their_questions, their_answers:
             # A signal must not reach the copy before it has left the parent's code.
-            blocked = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+            blocked = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP))
             try:
                 self._pid = os.fork()
                 _children.append(self)
@@ -136,9 +138,6 @@ def _live_as_child(
 ) -> NoReturn:
     global _is_child
     try:
-        from queue import SimpleQueue
-        from threading import Thread
-
         _is_child = True
         gc.freeze()  # collecting the parent's objects would copy every page that holds one
         for sibling in _children:

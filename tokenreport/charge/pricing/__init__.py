@@ -1,19 +1,22 @@
 """Which rates a request paid."""
 
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from tokenreport.charge.pricing.list_prices import ListPrices
 from tokenreport.charge.pricing.list_prices import price_list_version as price_list_version
 from tokenreport.charge.pricing.names import plain_name, without_release_date
-from tokenreport.charge.pricing.own_prices import ModelPricing
 from tokenreport.charge.pricing.sheet import HALF_HOUR, Band, Query, Sheet
 from tokenreport.session.model import Request, Usage
+
+if TYPE_CHECKING:
+    from tokenreport.charge.pricing.own_prices import ModelPricing
 
 
 class CostModel:
     """Dated list prices, with `overrides` for the models that it names. `model` prices every request as that one."""
 
-    def __init__(self, overrides: Mapping[str, ModelPricing] | None = None, *, model: str = "") -> None:
+    def __init__(self, overrides: Mapping[str, "ModelPricing"] | None = None, *, model: str = "") -> None:
         self.overrides = {name.lower(): pricing for name, pricing in (overrides or {}).items()}
         self.model = model
         self.list_prices = ListPrices()  # so that the sessions of a run look each price up once

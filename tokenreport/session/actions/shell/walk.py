@@ -33,7 +33,8 @@ _HOLD_STATEMENTS = output.words_of(
 )
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 _ONE_WORD = re.compile(r"[\w./~$+-]{1,300}")
-_SIGNS_OF_POWERSHELL = re.compile(r"\b(?:Get|Set|New|Select|Invoke|Write|Remove|ForEach|Where)-[A-Z]|\$env:")
+_VERBS = "Get Set New Select Invoke Write Remove ForEach Where".split()
+_CMDLET = re.compile("-[A-Z](?:" + "|".join(rf"(?<=\b{verb}-.)" for verb in _VERBS) + ")")  # a dash is quick to find
 
 
 class _Redirects(Struct, frozen=True, kw_only=True):
@@ -49,7 +50,7 @@ class Walk:
         self._command, self._folder, self._depth = command, folder, depth
         self._syntax = Syntax(command)
         # If the quoting may have been misread, an argument can stand where a program should.
-        self._is_in_doubt = self._syntax.root.has_error or _SIGNS_OF_POWERSHELL.search(command) is not None
+        self._is_in_doubt = self._syntax.root.has_error or "$env:" in command or _CMDLET.search(command) is not None
         self._has_stopped = False
         self._commands_seen = 0
         self._functions: set[str] = set()

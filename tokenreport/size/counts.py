@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from itertools import islice
 
-from tokenreport.session.model import Block, Request
+from tokenreport.session.model import WRITTEN_BY_MODEL, Block, Request
 from tokenreport.session.model_facts import ModelFacts, Tokenizer, facts_of
 from tokenreport.size import tokenizer
 from tokenreport.support.grouping import grouped
@@ -17,7 +17,7 @@ _SAMPLES_REMEMBERED = 10_000  # about 10 MB
 class TextCounts:
     """Where usage fixes the total, a sample of each text is enough. Without usage, all of it is counted.
 
-    A helper process counts everything ahead of the sizing. Without one, a sample is counted only if it is asked for.
+    A helper process counts ahead whatever the sizing is likely to want. Any other sample is counted if it is asked for.
     At first it is sent only one batch, since while it loads its table it takes no more, and the sender would wait.
     """
 
@@ -32,7 +32,9 @@ class TextCounts:
             self._queue(tally, {block.text: block.text for block in its_blocks if block.text})
             self._whole.update(dict.fromkeys(its_blocks, tally))
         if tokenizer.counts_ahead():
-            texts = dict.fromkeys([block.text for block, request in blocks.items() if block.text and request.usage])
+            measured = _measured_alone(blocks)
+            wanted = (block for block, request in blocks.items() if request.usage and block not in measured)
+            texts = dict.fromkeys([block.text for block in wanted if block.text])
             self._queue(self._sampled, {text: tokenizer.sample(text) for text in texts})
         if self._unsent:
             self._send_next()
@@ -87,4 +89,14 @@ class _Tally(dict[str, float]):
 @lru_cache(maxsize=_SAMPLES_REMEMBERED)
 def _count_sample(sample: str) -> int:
     """Sessions share their prompts and listings, the files that they read, and whatever they were resumed from."""
+    if tokenizer.counts_ahead():
+        return tokenizer.start_counting("stand-in", [sample])()[0]
     return tokenizer.count("stand-in", sample)
+
+
+def _measured_alone(blocks: dict[Block, Request]) -> set[Block]:
+    """Each is all that is new in its request, so its size is the growth. A placeholder output would hide that."""
+    if not all([request.output_final for request in blocks.values()]):
+        return set()
+    inputs = grouped([block for block in blocks if block.region not in WRITTEN_BY_MODEL], blocks.__getitem__)
+    return {own[0] for own in inputs.values() if len(own) == 1}

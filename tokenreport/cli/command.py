@@ -95,6 +95,8 @@ class Command:
         )
         workers = Workers(run=run_on_all_cores, run_ahead=run_ahead)
         if not for_page:
+            if outputs.prints_summary(arguments):
+                workers = replace(workers, meanwhile=outputs.load_terminal_code)
             return Loader(options, workers, caches=not arguments.no_cache)
         if reads_one_session(arguments):
             outputs.load_page_code()

@@ -59,6 +59,10 @@ def print_summary(history: History, arguments: Namespace) -> None:
     write_standard_output(render_terminal(history, findings_only=arguments.flags, by_turn=arguments.by_turn))
 
 
+def load_terminal_code() -> None:
+    import_module("tokenreport.render.terminal")
+
+
 def load_page_code() -> None:
     """Ahead of need: the helper is still loading the tokenizer then."""
     import_module("tokenreport.render.html")

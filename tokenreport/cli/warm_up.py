@@ -5,9 +5,11 @@ The first helper starts sooner for each library that this module does not import
 
 import os
 import re
+import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 
 from tokenreport.session.model_facts import Tokenizer, facts_of
@@ -27,11 +29,22 @@ def helpers_for(arguments: Namespace) -> Iterator[None]:
     with helpers_allowed():
         # For a history too: after its first run there is often just one new session to read.
         tokenizer.warm_up(_likely_tokenizer(arguments))
+        _load_msgspec()
         if reads_one_session(arguments):
             from tokenreport.charge.pricing import list_prices
 
             list_prices.warm_up()
         yield
+
+
+def _load_msgspec() -> None:
+    """Without typing_extensions, which is optional to it, and is of no use here but doubles the time to load."""
+    sys.modules.setdefault("typing_extensions", None)  # type: ignore[arg-type]
+    try:
+        import_module("msgspec")
+    finally:
+        if sys.modules["typing_extensions"] is None:
+            del sys.modules["typing_extensions"]
 
 
 def _reads_one_page(arguments: Namespace) -> bool:

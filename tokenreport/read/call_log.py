@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from tokenreport.read import bodies
-from tokenreport.read.bodies import Prompt
+from tokenreport.read.bodies import by_shape
 from tokenreport.read.bodies.blocks import Reply
+from tokenreport.read.bodies.by_shape import Prompt
 from tokenreport.read.charges import note_charges
 from tokenreport.read.conversations import Conversations, next_agent
 from tokenreport.read.thread import Identity, identity
@@ -47,13 +47,13 @@ class CallLog:
 
     def add_bodies(self, request: Json, response: object, line: int, model: str = "") -> Request | None:
         """`model` is what the log says beside the bodies. Returns None unless this is a new call that succeeded."""
-        body = bodies.whole_body(response)
-        if bodies.has_failed(body):
+        body = by_shape.whole_body(response)
+        if by_shape.has_failed(body):
             self.add_failure(line)
             return None
-        reply = bodies.read_response(body)
+        reply = by_shape.read_response(body)
         is_metered = bool(reply and reply.usage)
-        prompt = bodies.read_request(request)
+        prompt = by_shape.read_request(request)
         settings = {key: value for key, value in request.items() if key not in _READ_AS_BLOCKS}
         if not is_metered:
             self.unread.look(body, line)
@@ -68,7 +68,7 @@ class CallLog:
             reply.model = model  # Bedrock's id, whose region sets the price
         call = self.add(prompt, reply, line, evidence=dump(settings))
         if call:
-            call.caching_off = bodies.leaves_caching_off(request, call.model, (each.marks_cache for each in messages))
+            call.caching_off = by_shape.leaves_caching_off(request, call.model, (each.marks_cache for each in messages))
         return call
 
     def add(self, prompt: Prompt, reply: Reply | None, line: int, evidence: str = "") -> Request | None:
@@ -158,7 +158,7 @@ class CallLog:
     def _read_message(self, message: Json, line: int, *, is_metered: bool) -> _Message:
         key = msgspec.json.encode(message)
         if key not in self._parsed:
-            self._parsed[key] = _Message(bodies.read_message(message), bodies.marks_cache(message))
+            self._parsed[key] = _Message(by_shape.read_message(message), by_shape.marks_cache(message))
             if not is_metered:
                 self.unread.look(message, line)
         return self._parsed[key]

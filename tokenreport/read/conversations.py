@@ -4,8 +4,8 @@ from copy import copy
 from itertools import dropwhile, groupby, takewhile
 from typing import NamedTuple
 
-from tokenreport.read.bodies import Prompt
 from tokenreport.read.bodies.blocks import Reply
+from tokenreport.read.bodies.by_shape import Prompt
 from tokenreport.read.thread import Identity, Thread, at_line, identity, numbered, reuse
 from tokenreport.session.model import COMPACTION_SUMMARY, WRITTEN_BY_MODEL, Agent, Block, Request, Session
 

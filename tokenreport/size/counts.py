@@ -96,7 +96,7 @@ def _count_sample(sample: str) -> int:
 
 def _measured_alone(blocks: dict[Block, Request]) -> set[Block]:
     """Each is all that is new in its request, so its size is the growth. A placeholder output would hide that."""
-    if not all([request.output_final for request in blocks.values()]):
+    if not all(request.output_final for request in blocks.values()):
         return set()
     inputs = grouped([block for block in blocks if block.region not in WRITTEN_BY_MODEL], blocks.__getitem__)
     return {own[0] for own in inputs.values() if len(own) == 1}

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
-from tokenreport.read import bodies
+from tokenreport.read.bodies import by_shape
 from tokenreport.read.call_log import CallLog
 from tokenreport.session.model import Request
 from tokenreport.support.json_values import Json
@@ -47,7 +47,7 @@ def add_exchange(log: CallLog, exchange: Exchange) -> Request | None:
         # Without an answer, nobody knows whether the provider finished the work.
         log.add_failure(exchange.line, "timed_out" if _TIMED_OUT.search(exchange.error) else "")
         return None
-    if exchange.media_call and not bodies.read_usage(bodies.whole_body(exchange.response).get("usage")):
+    if exchange.media_call and not by_shape.read_usage(by_shape.whole_body(exchange.response).get("usage")):
         log.add_unpriced(exchange.media_call)
         return None
     in_path = _MODEL_IN_PATH.search(exchange.path)
@@ -61,4 +61,4 @@ def add_exchange(log: CallLog, exchange: Exchange) -> Request | None:
 def _only_looks_back(exchange: Exchange) -> bool:
     """Fetching a stored response costs nothing. Only a background one gives its usage that way."""
     is_fetch = exchange.method.upper() not in ("", "POST")
-    return is_fetch and not bodies.whole_body(exchange.response).get("background")
+    return is_fetch and not by_shape.whole_body(exchange.response).get("background")

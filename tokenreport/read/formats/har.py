@@ -4,7 +4,7 @@ import binascii
 import re
 from collections.abc import Iterator
 
-from tokenreport.read import bodies
+from tokenreport.read.bodies import by_shape
 from tokenreport.read.call_log import CallLog
 from tokenreport.read.formats.exchanges import Exchange, add_exchange
 from tokenreport.read.reader import Reader
@@ -48,7 +48,7 @@ def _read_entry(entry: Json) -> Exchange | None:
         error="no answer" if response.get("status") in (0, -1) else "",
         time=as_time(entry.get("startedDateTime")),
     )
-    if not (bodies.is_request(exchange.request) or exchange.media_call or _MODEL_PATH.search(exchange.path)):
+    if not (by_shape.is_request(exchange.request) or exchange.media_call or _MODEL_PATH.search(exchange.path)):
         return None
     exchange.response = _text(response.get("content"))
     return exchange

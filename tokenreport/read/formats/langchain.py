@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from tokenreport.read import bodies
-from tokenreport.read.bodies import openai_chat
+from tokenreport.read.bodies import by_shape, openai_chat
 from tokenreport.read.bodies.blocks import Reply, service_tier, set_media, usage_by_total
 from tokenreport.read.bodies.content import tool_result
 from tokenreport.read.charges import note_charges
@@ -60,7 +59,7 @@ def _read_message(fields: Json, line: int) -> Reply:
     usage = _read_usage(as_object(fields.get("usage_metadata")), metadata)
     return Reply(
         blocks=at_line(blocks, line),
-        usage=_fullest(usage, bodies.read_usage(providers)),
+        usage=_fullest(usage, by_shape.read_usage(providers)),
         model=as_text(metadata.get("model_name") or metadata.get("model") or metadata.get("model_id")),
         id=as_text(metadata.get("id")),
         cost=openai_chat.stated_cost(providers),

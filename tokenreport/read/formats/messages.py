@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 
-from tokenreport.read import bodies
+from tokenreport.read.bodies import by_shape
 from tokenreport.read.bodies.blocks import Reply
 from tokenreport.read.call_log import CallLog, with_loaded_tools
 from tokenreport.read.charges import note_charges
@@ -32,7 +32,7 @@ def read(source: Source) -> Iterator[Session]:
     unread = UnreadUsage(source.name)
     records = _with_messages(source.objects(), unread)
     head = list(islice(records, 2))
-    if not head or any(bodies.is_message(record) for _, record in head[:1]):
+    if not head or any(by_shape.is_message(record) for _, record in head[:1]):
         session = _read_lists([*head, *records], unread)
     elif len(head) > 1:
         session = _read_bodies(chain(head, records), source.name)
@@ -45,7 +45,7 @@ def read(source: Source) -> Iterator[Session]:
 
 
 def _holds_messages(record: Json) -> bool:
-    return bodies.is_message(record) or bodies.is_request(_as_body(record))
+    return by_shape.is_message(record) or by_shape.is_request(_as_body(record))
 
 
 def _with_messages(records: _Records, unread: UnreadUsage) -> Iterator[tuple[int, Json]]:
@@ -91,7 +91,7 @@ def read_conversation(
     session: Session, body: Json, unread: UnreadUsage, line: int = 0, lines: list[int] | None = None
 ) -> list[Reply]:
     """Add a stored conversation to the session. `line` is the body's, and `lines` are its messages' own."""
-    prompt = bodies.read_request(body)
+    prompt = by_shape.read_request(body)
     thread = Thread(session, next_agent(session))
     thread.header = prompt.header
     own_lines = lines[-len(prompt.messages) :] if lines else [0] * len(prompt.messages)
@@ -102,17 +102,17 @@ def read_conversation(
         replies.append(reply)
         if not reply.usage:
             unread.look(message, own_line or line)
-    if as_objects(body.get("choices")) and (stored_completion := bodies.read_response(body)):
+    if as_objects(body.get("choices")) and (stored_completion := by_shape.read_response(body)):
         replies.append(stored_completion)
     unread.note_writer(body)
     envelope = {key: value for key, value in body.items() if not _lists_messages(key, value)}
 
     first = len(session.requests)
     thread.replay(replies, prompt.model)
-    caching_off = bodies.leaves_caching_off(body, prompt.model, map(bodies.marks_cache, prompt.messages))
+    caching_off = by_shape.leaves_caching_off(body, prompt.model, map(by_shape.marks_cache, prompt.messages))
     for request in session.requests[first:]:
         request.caching_off, request.effort = caching_off, prompt.effort
-    stated = None if "choices" in body else bodies.read_usage(body.get("usage"))
+    stated = None if "choices" in body else by_shape.read_usage(body.get("usage"))
     if stated and _apply_stated(session, stated, session.requests[first:]):
         del envelope["usage"]
     unread.look_around(envelope, line, prompt.messages)
@@ -139,9 +139,9 @@ def _read_stored(message: Json, line: int) -> Reply:
     """mini-swe-agent keeps the response beside the message; other code appends the response itself to its list."""
     extra = as_object(message.get("extra"))
     response = as_object(extra.get("response")) or (message if message.get("usage") else {})
-    reply = (bodies.read_response(response) if response else None) or Reply(model=as_text(message.get("model")))
+    reply = (by_shape.read_response(response) if response else None) or Reply(model=as_text(message.get("model")))
     if "role" in message or not reply.blocks:
-        reply.blocks = bodies.read_message(message)
+        reply.blocks = by_shape.read_message(message)
     reply.time = as_time(extra.get("timestamp")) or reply.time
     at_line(reply.blocks, line)
     return reply

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tokenreport.read import bodies
+from tokenreport.read.bodies import by_shape
 from tokenreport.read.bodies.token_counts import TokenCount, find_token_counts, names_tokens
 from tokenreport.read.call_log import CallLog
 from tokenreport.read.formats.exchanges import Exchange, add_exchange
@@ -21,15 +21,15 @@ def recognises(record: Json) -> bool:
     if "request" not in record:
         return False
     exchange = read_exchange(record, line=0)
-    return bodies.is_request(exchange.request) or any(map(names_tokens, _counts_in_response(exchange)))
+    return by_shape.is_request(exchange.request) or any(map(names_tokens, _counts_in_response(exchange)))
 
 
 def _is_model_call(exchange: Exchange) -> bool:
-    return bodies.is_request(exchange.request) or bool(exchange.media_call) or any(_counts_in_response(exchange))
+    return by_shape.is_request(exchange.request) or bool(exchange.media_call) or any(_counts_in_response(exchange))
 
 
 def _counts_in_response(exchange: Exchange) -> Iterator[TokenCount]:
-    return find_token_counts(bodies.whole_body(exchange.response))
+    return find_token_counts(by_shape.whole_body(exchange.response))
 
 
 def read(source: Source) -> Iterator[Session]:
@@ -51,8 +51,8 @@ def read(source: Source) -> Iterator[Session]:
 def _add_call(log: CallLog, record: Json, line: int) -> Request | None:
     exchange = read_exchange(record, line)
     beside = {key: value for key, value in record.items() if key not in ("request", "response")}
-    if bodies.read_usage(record.get("usage")):
-        body = bodies.whole_body(exchange.response) or {"content": as_text(exchange.response)}
+    if by_shape.read_usage(record.get("usage")):
+        body = by_shape.whole_body(exchange.response) or {"content": as_text(exchange.response)}
         exchange.response = body | {"usage": body.get("usage") or beside.pop("usage")}
     call = add_exchange(log, exchange) if "capture_version" in record or _is_model_call(exchange) else None
     if call is None and exchange.status < 400:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tokenreport.read import bodies
+from tokenreport.read.bodies import by_shape
 from tokenreport.read.charges import note_charges
 from tokenreport.read.formats.messages import read_conversation
 from tokenreport.read.formats.runs import named_runs, set_score
@@ -16,7 +16,7 @@ FORMAT = "tau-bench results"
 
 
 def recognises(record: Json) -> bool:
-    return any(map(bodies.is_message, as_objects(record.get("traj"))))
+    return any(map(by_shape.is_message, as_objects(record.get("traj"))))
 
 
 def read(source: Source) -> Iterator[Session]:

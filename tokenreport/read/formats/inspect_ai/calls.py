@@ -3,9 +3,9 @@
 from copy import copy
 from typing import Any
 
-from tokenreport.read import bodies
-from tokenreport.read.bodies import Prompt
+from tokenreport.read.bodies import by_shape
 from tokenreport.read.bodies.blocks import Reply, call_block, schema_blocks, usage_by_total, with_tool_prompt
+from tokenreport.read.bodies.by_shape import Prompt
 from tokenreport.read.bodies.content import content_blocks, tool_result
 from tokenreport.session.model import Block, Usage
 from tokenreport.support.json_values import Json, as_count, as_list, as_number, as_object, as_objects, as_text, as_time
@@ -54,7 +54,7 @@ class Calls:
         output = as_object(event.get("output"))
         messages = [as_object(choice.get("message")) for choice in as_objects(output.get("choices"))]
         logged = as_object(output.get("usage"))
-        raw = bodies.read_response(as_object(as_object(event.get("call")).get("response"))) or Reply()
+        raw = by_shape.read_response(as_object(as_object(event.get("call")).get("response"))) or Reply()
         usage = read_usage(logged)
         if raw.usage and (raw.usage.input, raw.usage.output) == (usage.input, usage.output):
             usage = raw.usage  # the provider's own also shows lifetimes, searches and the tier

@@ -1,8 +1,8 @@
 """A generation's `input` and `output`: whatever the integration chose to log, often as JSON in a string."""
 
-from tokenreport.read import bodies
-from tokenreport.read.bodies import Prompt
+from tokenreport.read.bodies import by_shape
 from tokenreport.read.bodies.blocks import text_blocks
+from tokenreport.read.bodies.by_shape import Prompt
 from tokenreport.read.bodies.content import content_blocks
 from tokenreport.read.formats.otel.content import read_parts
 from tokenreport.session.model import WRITTEN_BY_MODEL, Block
@@ -18,9 +18,9 @@ def read_prompt(observation: Json) -> Prompt:
         # LangChain's integration lists the tools among the messages.
         tools = [each["content"] for each in listed if _is_tool_definition(each)]
         body = {"messages": [each for each in listed if not _is_tool_definition(each)], "tools": tools}
-    elif not bodies.is_request(body | {"model": ""}) and "prompt" not in body:
-        body = {"messages": [body] if bodies.is_message(body) else dump(given or None)}
-    prompt = bodies.read_request(body)
+    elif not by_shape.is_request(body | {"model": ""}) and "prompt" not in body:
+        body = {"messages": [body] if by_shape.is_message(body) else dump(given or None)}
+    prompt = by_shape.read_request(body)
     prompt.model = as_text(observation.get("model") or observation.get("providedModelName")) or prompt.model
     calls: list[Block] = []
     for message in prompt.messages:
@@ -33,7 +33,7 @@ def read_prompt(observation: Json) -> Prompt:
 def read_output(observation: Json) -> list[Block]:
     given = _unpacked(observation.get("output"))
     body = as_object(given)
-    if any(key in body for key in ("choices", "candidates")) and (reply := bodies.read_response(body)):
+    if any(key in body for key in ("choices", "candidates")) and (reply := by_shape.read_response(body)):
         return reply.blocks
     items = as_objects(given) or as_objects(body.get("output")) or as_objects([given])
     blocks = [block for item in items for block in _read_message({"role": "assistant"} | item)]
@@ -69,4 +69,4 @@ def _with_call_id(message: Json, open_calls: list[Block]) -> Json:
 def _read_message(message: Json) -> list[Block]:
     if any("type" in part for part in as_objects(message.get("parts"))):
         return read_parts(as_text(message.get("role")), message["parts"])
-    return bodies.read_message(message)
+    return by_shape.read_message(message)

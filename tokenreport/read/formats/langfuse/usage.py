@@ -2,7 +2,7 @@
 
 import re
 
-from tokenreport.read import bodies
+from tokenreport.read.bodies import by_shape
 from tokenreport.read.bodies.blocks import set_media, usage_by_total
 from tokenreport.session.model import Usage
 from tokenreport.support.json_values import Json, as_count, as_number, as_object, parse
@@ -31,7 +31,7 @@ def read_usage(observation: Json) -> Usage | None:
     logged = next(filter(None, (as_object(parse(observation.get(field))) for field in USAGE_FIELDS)), {})
     if logged.get("unit") not in (None, "TOKENS"):
         return None
-    if any(isinstance(value, dict) for value in logged.values()) and (providers := bodies.read_usage(logged)):
+    if any(isinstance(value, dict) for value in logged.values()) and (providers := by_shape.read_usage(logged)):
         return providers
     counts = _by_kind(logged)
     write = max(counts["write"], counts["long_write"] + counts["short_write"])

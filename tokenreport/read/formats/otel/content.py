@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from tokenreport.read import bodies
-from tokenreport.read.bodies import Prompt
+from tokenreport.read.bodies import by_shape
 from tokenreport.read.bodies.blocks import call_block, image_block, schema_blocks, text_blocks, with_tool_prompt
+from tokenreport.read.bodies.by_shape import Prompt
 from tokenreport.read.bodies.content import content_blocks, tool_result
 from tokenreport.read.bodies.openai_responses import flatten_tools
 from tokenreport.read.formats.otel.spans import Span, first_of, indexed
@@ -56,7 +56,7 @@ def read_prompt(span: Span) -> Prompt:
     header = with_tool_prompt(schema_blocks(flatten_tools(tools)))
     header += read_parts("system", parse(instructions)) or text_blocks("system", as_text(instructions))
     vercels = as_objects(parse(attributes.get("ai.prompt.messages")))
-    blocks = _messages(span, _SENT) or [block for message in vercels for block in bodies.read_message(message)]
+    blocks = _messages(span, _SENT) or [block for message in vercels for block in by_shape.read_message(message)]
     while blocks and blocks[0].region == "system":
         header.append(blocks.pop(0))
     return Prompt(header=header, blocks=blocks, model=as_text(first_of(attributes, *_MODEL)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tokenreport.read.bodies import Prompt
+from tokenreport.read.bodies.by_shape import Prompt
 from tokenreport.read.call_log import CallLog
 from tokenreport.read.formats.exchanges import add_exchange
 from tokenreport.read.formats.request_log import read_exchange

@@ -4,7 +4,7 @@ from msgspec import Struct, field
 
 from tokenreport.charge.billing import bill_session
 from tokenreport.charge.pricing import CostModel, PriceBook
-from tokenreport.findings import audit_session
+from tokenreport.findings.audit import audit_session
 from tokenreport.findings.merge import merge_findings, merge_setup, rank_findings
 from tokenreport.findings.replay import what_ifs
 from tokenreport.findings.survey import TextSurvey

@@ -18,7 +18,7 @@ class TextCounts:
     """Where usage fixes the total, a sample of each text is enough. Without usage, all of it is counted.
 
     A helper process counts ahead whatever the sizing is likely to want. Any other sample is counted if it is asked for.
-    At first it is sent only one batch, since while it loads its table it takes no more, and the sender would wait.
+    Whole texts come one batch at first: while it loads its table it takes no more, and the sender would wait.
     """
 
     def __init__(self, blocks: dict[Block, Request], assumed_model: str = "") -> None:
@@ -36,7 +36,9 @@ class TextCounts:
             wanted = (block for block, request in blocks.items() if request.usage and block not in measured)
             texts = dict.fromkeys([block.text for block in wanted if block.text])
             self._queue(self._sampled, {text: tokenizer.sample(text) for text in texts})
-        if self._unsent:
+        if not self._whole:
+            self.send_the_rest()
+        elif self._unsent:
             self._send_next()
 
     def send_the_rest(self) -> None:

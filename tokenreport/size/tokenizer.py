@@ -9,7 +9,7 @@ from itertools import count as numbers
 from typing import TYPE_CHECKING, NamedTuple
 
 from tokenreport.session.model_facts import Tokenizer
-from tokenreport.support.background import Helper
+from tokenreport.support.background import Helper, Result
 from tokenreport.support.processes import Child, core_count
 from tokenreport.support.resources import package_file
 
@@ -73,6 +73,11 @@ def counts_ahead() -> bool:
 def start_counting(tokenizer: Tokenizer, texts: list[str]) -> Callable[[], list[int]]:
     """Gives a function that waits for the counts."""
     return _helper.submit(_count_all, tokenizer, texts)
+
+
+def start_after_counts(function: Callable[..., Result], *arguments: object) -> Callable[[], Result]:
+    """The helper would otherwise be idle from then on."""
+    return _helper.submit(function, *arguments)
 
 
 def count(tokenizer: Tokenizer, text: str) -> int:

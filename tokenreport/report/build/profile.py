@@ -2,7 +2,7 @@
 
 from tokenreport import __version__
 from tokenreport.charge.billing import Bill
-from tokenreport.findings import Audit
+from tokenreport.findings.audit import Audit
 from tokenreport.report.build import rows, summaries
 from tokenreport.report.build.fingerprints import fingerprints
 from tokenreport.report.build.inheritance import note_inheritance

@@ -11,7 +11,7 @@ from math import isclose
 from msgspec import Struct
 
 from tokenreport.history.profile import Profile
-from tokenreport.report.released import FIRST_RELEASE
+from tokenreport.report.schema.report import FIRST_RELEASE
 from tokenreport.report.schema.rows import RequestRow, SessionRow
 from tokenreport.support.errors import InputError
 from tokenreport.support.grouping import grouped

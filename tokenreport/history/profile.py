@@ -17,8 +17,6 @@ from tokenreport.report.schema.rows import SessionRow
 # Renders what the page needs to open a profile. It runs in the workers, and its result is cached.
 Prerender = Callable[[Report], bytes]
 
-_ROLLUP_DECODER = msgspec.msgpack.Decoder(Rollup)
-
 
 class Origin(Struct, frozen=True, kw_only=True):
     """Where a profile came from. None of this is ever shown as it stands."""
@@ -101,7 +99,7 @@ class Profile(Struct, kw_only=True):
 
     def rollup(self) -> Rollup:
         """A copy of its own."""
-        own = _ROLLUP_DECODER.decode(self.rolled_up or Rollup.of(self.view()).packed())
+        own = msgspec.msgpack.decode(self.rolled_up or Rollup.of(self.view()).packed(), type=Rollup)
         return Rollup(self._named(own.report), own.labels)
 
     @property

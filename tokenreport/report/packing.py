@@ -31,9 +31,6 @@ class _Packed(Struct, kw_only=True):
     rebilling_entries: dict[str, Column]
 
 
-_DECODER = msgspec.json.Decoder(Report)
-
-
 def pack(report: Report) -> bytes:
     return compressed(packed_json(report), "profile")
 
@@ -70,4 +67,4 @@ def primer(kind: Kind) -> bytes:
 
 
 def copy_of(report: Report) -> Report:
-    return _DECODER.decode(msgspec.json.encode(report))
+    return msgspec.json.decode(msgspec.json.encode(report), type=Report)

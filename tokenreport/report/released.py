@@ -8,8 +8,6 @@ from tokenreport.report.schema.report import Report
 from tokenreport.session.harness import OWN_CODE
 from tokenreport.support.grouping import grouped
 
-FIRST_RELEASE = "tokenreport 0.1.0"
-
 _GAPS = ("missing_subagent", "unreadable_file")
 
 

@@ -2,10 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
+from contextlib import nullcontext
 from selectors import EVENT_READ, DefaultSelector
 from typing import Any, TypeVar
 
 from tokenreport.support import processes
+from tokenreport.support.own_core import own_core
 from tokenreport.support.processes import Answer, Child, start_child
 
 Item = TypeVar("Item")
@@ -37,7 +39,7 @@ def _after_starting(
             if worker := start_child(run_item, () if workers else helpers):
                 workers.append(worker)
         if workers:
-            yield from _share_out(workers, len(items))
+            yield from _share_out(workers, len(items), helpers)
         else:
             yield None
             yield from map(function, items)
@@ -46,7 +48,7 @@ def _after_starting(
             worker.dismiss()
 
 
-def _share_out(workers: list[Child], count: int) -> Generator[Any, None, None]:
+def _share_out(workers: list[Child], count: int, helpers: Sequence[Child]) -> Generator[Any, None, None]:
     waiting = deque(range(count))
     asked: dict[Child, deque[int]] = {worker: deque() for worker in workers}
     answers: dict[int, Answer] = {}
@@ -59,7 +61,8 @@ def _share_out(workers: list[Child], count: int) -> Generator[Any, None, None]:
 
     for worker in workers * _ITEMS_AHEAD:
         give_work(worker)
-    yield None
+    with own_core(workers[0].pid, [helper.pid for helper in helpers]) if count == 1 else nullcontext():
+        yield None
     with DefaultSelector() as selector:
         for worker in workers:
             selector.register(worker, EVENT_READ, worker)

@@ -48,9 +48,9 @@ class Child:
             # A signal must not reach the copy before it has left the parent's code.
             blocked = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP))
             try:
-                self._pid = os.fork()
+                self.pid = os.fork()
                 _children.append(self)
-                if self._pid == 0:
+                if self.pid == 0:
                     _live_as_child(serve, their_questions, their_answers, blocked, helpers)
             except OSError:
                 self._close_pipes()
@@ -84,7 +84,7 @@ class Child:
         """End it without waiting: giving back its memory takes a while."""
         if self.is_running:
             with suppress(ProcessLookupError):
-                os.kill(self._pid, signal.SIGKILL)
+                os.kill(self.pid, signal.SIGKILL)
             self._let_go()
 
     def stop(self) -> int:
@@ -92,11 +92,11 @@ class Child:
         if not self.is_running:
             return 0
         self.dismiss()
-        return _reap(self._pid)
+        return _reap(self.pid)
 
     def _let_go(self) -> None:
         _children.remove(self)
-        _unreaped.append(self._pid)
+        _unreaped.append(self.pid)
         self._close_pipes()
 
     def _close_pipes(self) -> None:

@@ -82,5 +82,5 @@ def shared_context(summary: Summary) -> dict[str, object]:
 
 
 def _prose(sentence: str) -> Markup:
-    label, code = Markup('<span class="label">{}</span>').format, Markup("<code>{}</code>").format
-    return Markup(with_spans(sentence, plain=escape, label=label, code=code))
+    label, code = '<span class="label">{}</span>'.format, "<code>{}</code>".format
+    return Markup(with_spans(str(escape(sentence)), plain=str, label=label, code=code))

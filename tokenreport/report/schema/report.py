@@ -15,6 +15,7 @@ from tokenreport.report.schema.totals import BucketSummary, Method, RegionSummar
 from tokenreport.report.schema.warnings import ReportWarning
 
 SCHEMA_VERSION = 1
+FIRST_RELEASE = "tokenreport 0.1.0"  # as `generator` names it
 
 
 class Report(Struct):

@@ -33,8 +33,7 @@ _HOLD_STATEMENTS = output.words_of(
 )
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 _ONE_WORD = re.compile(r"[\w./~$+-]{1,300}")
-_VERBS = "Get Set New Select Invoke Write Remove ForEach Where".split()
-_CMDLET = re.compile("-[A-Z](?:" + "|".join(rf"(?<=\b{verb}-.)" for verb in _VERBS) + ")")  # a dash is quick to find
+_VERBS = tuple("Get- Set- New- Select- Invoke- Write- Remove- ForEach- Where-".split())
 
 
 class _Redirects(Struct, frozen=True, kw_only=True):
@@ -50,7 +49,7 @@ class Walk:
         self._command, self._folder, self._depth = command, folder, depth
         self._syntax = Syntax(command)
         # If the quoting may have been misread, an argument can stand where a program should.
-        self._is_in_doubt = self._syntax.root.has_error or "$env:" in command or _CMDLET.search(command) is not None
+        self._is_in_doubt = self._syntax.root.has_error or _looks_like_powershell(command)
         self._has_stopped = False
         self._commands_seen = 0
         self._functions: set[str] = set()
@@ -216,6 +215,10 @@ class Walk:
     def _write(self, file: str) -> Action:
         paths = files.nameable([file]) if not file.startswith("-") else ()
         return Action("write", program="" if paths else "cat", paths=paths, folder=self._folder, quiet=True)
+
+
+def _looks_like_powershell(command: str) -> bool:
+    return "$env:" in command or any(verb in command and re.search(rf"\b{verb}[A-Z]", command) for verb in _VERBS)
 
 
 def _silenced(step: Action, *, takes_errors: bool) -> Action:

@@ -1,0 +1,29 @@
+"""Keep a core for the one process that the others will end up waiting for."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+_THIS_PROCESS = 0
+
+
+@contextmanager
+def own_core(pid: int, helper_pids: list[int]) -> Iterator[None]:
+    """Its helpers share this process's core meanwhile. With more cores there is no need, and only Linux allows it."""
+    cores = os.sched_getaffinity(_THIS_PROCESS) if hasattr(os, "sched_getaffinity") else set()
+    if len(cores) != 2 or not helper_pids:
+        yield
+        return
+    others = [_THIS_PROCESS, *helper_pids]
+    try:
+        _confine([pid], {max(cores)})
+        _confine(others, {min(cores)})
+        yield
+    finally:
+        _confine([pid, *others], cores)
+
+
+def _confine(pids: list[int], cores: set[int]) -> None:
+    for pid in pids:
+        with suppress(OSError):  # it has ended, or a sandbox forbids this
+            os.sched_setaffinity(pid, cores)

@@ -135,4 +135,4 @@ def _own_version() -> str:
 def _sources_in(folder: str) -> Iterator[str]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if name != "__pycache__"]
-        yield from (os.path.join(parent, name) for name in names)  # noqa: PTH118 (this is on every run's path)
+        yield from (f"{parent}{os.sep}{name}" for name in names)

@@ -8,11 +8,11 @@ from itertools import groupby
 from msgspec import Struct
 
 from tokenreport.findings.merge import merge_findings, setup_identity
+from tokenreport.findings.replay import changes_by_choice
 from tokenreport.history.join import join_rollups
 from tokenreport.history.label_table import LabelTable, summed
 from tokenreport.history.profile import Profile
 from tokenreport.history.rollup import Rollup
-from tokenreport.report.schema.findings import WhatIf
 from tokenreport.report.schema.report import Report
 from tokenreport.report.schema.setup import SetupRow
 
@@ -23,7 +23,7 @@ class Contribution(Struct, array_like=True, gc=False):
     """One profile's own part of the tables that a rollup merges by name."""
 
     sessions: int
-    what_ifs: list[WhatIf]
+    what_ifs: dict[str, float]
     setup: list[str]  # the key of each row, with its:
     input_tokens: list[int]
     costs: list[float | None]
@@ -33,7 +33,7 @@ class Contribution(Struct, array_like=True, gc=False):
     def of(cls, report: Report) -> "Contribution":
         return cls(
             sessions=len(report.sessions),
-            what_ifs=report.what_ifs,
+            what_ifs=changes_by_choice(report.what_ifs),
             setup=list(map(setup_key, report.setup)),
             input_tokens=[row.input_tokens for row in report.setup],
             costs=[row.cost_usd for row in report.setup],

@@ -18,6 +18,7 @@ def cache_allowed(allowed: bool = True) -> Iterator[None]:
     global _allowed
     before, _allowed = _allowed, allowed
     _users_folder.cache_clear()
+    _private_folder.cache_clear()
     try:
         yield
     finally:
@@ -32,7 +33,7 @@ class Cache:
 
     def get(self, key: str) -> bytes | None:
         try:
-            with FileIO(os.path.join(self._folder(), _file_name(key))) as file:  # noqa: PTH118 (for every session)
+            with FileIO(f"{self._folder()}{os.sep}{_file_name(key)}") as file:  # pathlib is slow, for every session
                 checksum, data = file.read(_CHECKSUM_BYTES), file.readall()
         except OSError:
             return None
@@ -66,11 +67,15 @@ class Cache:
                     Path(entry.path).unlink(missing_ok=True)
 
     def _folder(self) -> Path:
-        root = _root()
-        status = root.stat()
-        if os.name != "nt" and (status.st_uid != os.getuid() or status.st_mode & 0o077):
-            raise PermissionError("the cache is not private")
-        return root / self._name
+        return _private_folder(_root(), self._name)
+
+
+@cache
+def _private_folder(root: Path, name: str) -> Path:
+    status = root.stat()
+    if os.name != "nt" and (status.st_uid != os.getuid() or status.st_mode & 0o077):
+        raise PermissionError("the cache is not private")
+    return root / name
 
 
 def _root() -> Path:

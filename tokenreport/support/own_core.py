@@ -14,13 +14,13 @@ def own_core(pid: int, helper_pids: list[int]) -> Iterator[None]:
     if len(cores) != 2 or not helper_pids:
         yield
         return
-    others = [_THIS_PROCESS, *helper_pids]
     try:
         _confine([pid], {max(cores)})
-        _confine(others, {min(cores)})
+        _confine([_THIS_PROCESS, *helper_pids], {min(cores)})
         yield
     finally:
-        _confine([pid, *others], cores)
+        _confine(helper_pids, {max(cores)})  # they end with it, and giving back their memory takes a while
+        _confine([_THIS_PROCESS], cores)
 
 
 def _confine(pids: list[int], cores: set[int]) -> None:

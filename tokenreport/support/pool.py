@@ -39,7 +39,8 @@ def _after_starting(
             if worker := start_child(run_item, () if workers else helpers):
                 workers.append(worker)
         if workers:
-            yield from _share_out(workers, len(items), helpers)
+            with own_core(workers[0].pid, [helper.pid for helper in helpers]) if len(items) == 1 else nullcontext():
+                yield from _share_out(workers, len(items))
         else:
             yield None
             yield from map(function, items)
@@ -48,7 +49,7 @@ def _after_starting(
             worker.dismiss()
 
 
-def _share_out(workers: list[Child], count: int, helpers: Sequence[Child]) -> Generator[Any, None, None]:
+def _share_out(workers: list[Child], count: int) -> Generator[Any, None, None]:
     waiting = deque(range(count))
     asked: dict[Child, deque[int]] = {worker: deque() for worker in workers}
     answers: dict[int, Answer] = {}
@@ -61,8 +62,7 @@ def _share_out(workers: list[Child], count: int, helpers: Sequence[Child]) -> Ge
 
     for worker in workers * _ITEMS_AHEAD:
         give_work(worker)
-    with own_core(workers[0].pid, [helper.pid for helper in helpers]) if count == 1 else nullcontext():
-        yield None
+    yield None
     with DefaultSelector() as selector:
         for worker in workers:
             selector.register(worker, EVENT_READ, worker)

@@ -1,6 +1,7 @@
 """What-ifs: a profile's requests replayed under another choice. They are never added to the recoverable total."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -34,23 +35,19 @@ def merge_what_ifs(found: Iterable[WhatIf]) -> list[WhatIf]:
     return [group[0] if len(group) == 1 else _merged(group) for group in groups.values()]
 
 
-def shares_of(merged: list[WhatIf], profiles: Iterable[list[WhatIf]]) -> Iterator[list[float]]:
-    """From each profile's own what-ifs, its part of the change of each that they were merged into."""
-    places = {_identity(each): place for place, each in enumerate(merged)}
-    for own in profiles:
-        changes = [0.0] * len(merged)
-        for each in own:
-            place = places[_identity(each)]
-            changes[place] += _change_under(merged[place].choice, each)
-        yield changes
+def changes_by_choice(own: list[WhatIf]) -> dict[str, float]:
+    """A profile's part of every what-if that its own could be merged into, under the `choice_key` of that one."""
+    changes: defaultdict[str, float] = defaultdict(float)
+    for what_if in own:
+        options = [(str(limit.tokens), limit.change_usd) for limit in what_if.limits]
+        options += [(step.level, step.change_usd) for step in what_if.steps]
+        for choice, change in options or [(what_if.choice, what_if.change_usd)]:
+            changes[choice_key(replace(what_if, choice=choice))] += change
+    return dict(changes)
 
 
-def _change_under(choice: str, what_if: WhatIf) -> float:
-    if what_if.limits:
-        return sum(limit.change_usd for limit in what_if.limits if str(limit.tokens) == choice)
-    if what_if.steps:
-        return sum(step.change_usd for step in what_if.steps if step.level == choice)
-    return what_if.change_usd
+def choice_key(what_if: WhatIf) -> str:
+    return " ".join([*_identity(what_if), what_if.choice])
 
 
 def _identity(what_if: WhatIf) -> tuple[str, str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from tokenreport.findings.replay import shares_of
+from tokenreport.findings.replay import choice_key
 from tokenreport.history.weeks import Contribution, setup_key
 from tokenreport.render.names import SETUP_NAMES
 from tokenreport.report.schema.report import Report
@@ -27,15 +27,15 @@ class SessionShares(Struct, kw_only=True):
 def session_shares(overview: Report, contributions: list[Contribution]) -> SessionShares:
     places = {setup_key(row): place for place, row in enumerate(overview.setup)}
     is_priced = bool(overview.totals.cost_usd)
-    what_ifs = shares_of(overview.what_ifs, (each.what_ifs for each in contributions))
+    choices = list(map(choice_key, overview.what_ifs))
     shares = [
         SessionShare(
             sessions=each.sessions,
-            what_ifs=changes,
+            what_ifs=[each.what_ifs.get(choice, 0.0) for choice in choices],
             setup=list(map(places.__getitem__, each.setup)),
             values=each.costs if is_priced else each.input_tokens,
             uses=each.uses,
         )
-        for each, changes in zip(contributions, what_ifs, strict=True)
+        for each in contributions
     ]
     return SessionShares(shares=shares, kinds=SETUP_NAMES)

@@ -43,6 +43,15 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _run_command(argv: list[str] | None) -> int:
+    from tokenreport.size import tokenizer
+    from tokenreport.support.background import helpers_allowed
+
+    with helpers_allowed():
+        tokenizer.start_helper()
+        return _parse_and_run(argv)
+
+
+def _parse_and_run(argv: list[str] | None) -> int:
     from tokenreport.cli.arguments import parse_arguments
 
     try:
@@ -53,10 +62,11 @@ def _run_command(argv: list[str] | None) -> int:
         write_standard_output("")
         return 0
 
-    from tokenreport.cli.warm_up import helpers_for
+    from tokenreport.cli.warm_up import warm_up
     from tokenreport.support.cache_folder import cache_allowed
 
-    with cache_allowed(not arguments.no_cache), helpers_for(arguments):
+    with cache_allowed(not arguments.no_cache):
+        warm_up(arguments)
         from tokenreport.cli.command import Command
 
         return Command(arguments).run()

@@ -1,40 +1,35 @@
 """Start loading the tokenizer and the price list while the command's own code loads and the transcript is read.
 
-The first helper starts sooner for each library that this module does not import, msgspec above all.
+The tokenizer starts to load sooner for each library that this module does not import, msgspec above all.
 """
 
 import os
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
 from tokenreport.session.model_facts import Tokenizer, facts_of
 from tokenreport.size import tokenizer
-from tokenreport.support.background import helpers_allowed
 
 _GLIMPSE_BYTES = 1 << 16
 _USAGE = re.compile(rb'sage(?:_?[Mm]etadata)?":|"tokens":')
 _MODEL = re.compile(rb'"model": ?"([ -!#-~]+)"')
 
 
-@contextmanager
-def helpers_for(arguments: Namespace) -> Iterator[None]:
+def warm_up(arguments: Namespace) -> None:
     if arguments.watch or _reads_one_page(arguments):  # a watch loads everything only once
-        yield
+        tokenizer.finish()
         return
-    with helpers_allowed():
-        # For a history too: after its first run there is often just one new session to read.
-        tokenizer.warm_up(_likely_tokenizer(arguments))
-        _load_msgspec()
-        if reads_one_session(arguments):
-            from tokenreport.charge.pricing import list_prices
+    # For a history too: after its first run there is often just one new session to read.
+    tokenizer.warm_up(_likely_tokenizer(arguments))
+    _load_msgspec()
+    if reads_one_session(arguments):
+        from tokenreport.charge.pricing import list_prices
 
-            list_prices.warm_up()
-        yield
+        list_prices.warm_up()
 
 
 def _load_msgspec() -> None:

@@ -3,7 +3,8 @@
 from binascii import a2b_base64
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
+from importlib import import_module
 from itertools import chain
 from itertools import count as numbers
 from typing import TYPE_CHECKING, NamedTuple
@@ -52,9 +53,14 @@ _DEFINITIONS: dict[Tokenizer, _Definition] = {
 _helper = Helper()
 
 
+def start_helper() -> None:
+    """Where helpers are allowed, another process does all the counting from now on."""
+    _helper.start(_load_library)
+
+
 def warm_up(tokenizer: Tokenizer) -> None:
-    """Have a helper process load this table, where helpers are allowed. It then does all the counting."""
-    _helper.start(partial(_load, tokenizer))
+    """Have the helper load this table."""
+    _helper.submit(_load, tokenizer)
 
 
 def finish() -> None:
@@ -117,6 +123,10 @@ def _count_all(tokenizer: Tokenizer, texts: list[str]) -> list[int]:
         with suppress(RuntimeError), ThreadPoolExecutor(threads) as pool:  # the error says that no thread can be had
             return [tokens for counts in pool.map(count_each, shares) for tokens in counts]
     return count_each(texts)
+
+
+def _load_library() -> None:
+    import_module("tiktoken")
 
 
 def _load(tokenizer: Tokenizer) -> None:

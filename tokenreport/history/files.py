@@ -73,8 +73,8 @@ def real_path_finder() -> Callable[[str], str]:
 
 def last_written(path: Path) -> float:
     """A database that is in use has its newest rows in the log beside it."""
-    times = []
-    for name in (str(path), f"{path}-wal"):
+    file, times = str(path), []
+    for name in [file] if file.endswith(".jsonl") else [file, f"{file}-wal"]:
         try:
             times.append(os.stat(name).st_mtime)  # noqa: PTH116
         except OSError:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from tokenreport.history.comparison import recent_change
@@ -26,7 +27,7 @@ Runner = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 _GAPS = ("unreadable_file",)
 
 
-class _Sum(NamedTuple):
+class _Sum(Struct, frozen=True):
     rollup: Rollup
     weeks: list[Week]
 

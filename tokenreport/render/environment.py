@@ -20,6 +20,12 @@ def render_template(name: str, **context: object) -> str:
     return _environment().render_template(name, **context).replace("&#x2f;", "/")
 
 
+def load_templates(*folders: str) -> None:
+    for folder in folders:
+        for path in package_file("templates", folder).glob("*.html"):
+            _environment().add_template(f"{folder}/{path.name}", path.read_text(encoding="utf-8"))
+
+
 @cache
 def _environment() -> Environment:
     return Environment(

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from pybase64 import b64encode
 
 from tokenreport.history.profiles import History
-from tokenreport.render.environment import render_template
+from tokenreport.render.environment import load_templates, render_template
 from tokenreport.render.fitting import fit_to_page, page_json
 from tokenreport.render.names import BUCKET_NAMES, REGION_NAMES
 from tokenreport.render.page.bundle import bundle
@@ -48,6 +48,7 @@ def render_html(history: History) -> Iterator[bytes]:
 def prepare_history_page() -> None:
     """Load whatever does not depend on the data, for a caller that has time to spare now."""
     bundle(_HISTORY_SCRIPT)
+    load_templates("history", "shared")
 
 
 def _json_element(id: str, text: bytes) -> tuple[bytes, ...]:

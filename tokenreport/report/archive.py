@@ -5,9 +5,9 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
+from msgspec import Struct
 from pybase64 import b64decode
 
 from tokenreport.read.source import Source, reading
@@ -24,7 +24,7 @@ _OWN_PAGE = re.compile(rb"<meta [^>]*content=\"tokenreport ")
 _HEAD_BYTES = 2000
 
 
-class Archive(NamedTuple):
+class Archive(Struct, frozen=True):
     report: Report
     packed_profiles: Sequence[bytes] = ()  # a page holds these where its report is only a summary
     primer: bytes = b""  # against which they were compressed

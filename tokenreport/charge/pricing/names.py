@@ -1,7 +1,8 @@
 """A model's name as it was logged -> the names under which the price list may hold it."""
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
 
 _SAME_PRICE_AS = {"claude-mythos-5": "claude-fable-5", "claude-mythos-5-1": "claude-fable-5-1"}
 # What frameworks write before a name, as `prefix/name` or `prefix:name`, and the list's id for that provider.
@@ -48,7 +49,7 @@ _RELEASE_DATE = re.compile(r"[-@]\d{4}-?\d{2}-?\d{2}$")
 _LONGEST_NAME = 400
 
 
-class ListedName(NamedTuple):
+class ListedName(Struct, frozen=True):
     name: str
     provider: str | None  # None leaves it to the list
 

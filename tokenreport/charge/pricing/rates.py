@@ -89,7 +89,7 @@ class Rates(Struct, frozen=True, kw_only=True, cache_hash=True):
         ]
 
 
-class _MediaUse(NamedTuple):
+class _MediaUse(Struct, frozen=True):
     noun: str
     tokens: int
     rate: int | None

@@ -1,6 +1,6 @@
 """A profile's priced requests, by agent."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from tokenreport.report.schema.report import Report
 from tokenreport.report.schema.rows import REGIONS, RatesRow, RequestRow
@@ -9,7 +9,7 @@ PER_MILLION = 1e-6
 _SYSTEM, _TOOLS = REGIONS.index("system"), REGIONS.index("tool_schema")
 
 
-class Turn(NamedTuple):
+class Turn(Struct, frozen=True):
     number: int  # an index into the profile's requests
     row: RequestRow
     rates: RatesRow

@@ -1,7 +1,8 @@
 """Split Markdown at its headings."""
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
 
 _FENCE_OR_HEADING = re.compile(
     r"^ {0,3}(?:(?P<fence>```|~~~)|(?P<marks>#{1,6})[ \t]+(?P<heading>[^\n]+))", re.MULTILINE
@@ -9,7 +10,7 @@ _FENCE_OR_HEADING = re.compile(
 _LEVELS = 2  # deeper headings stay inside their section
 
 
-class Section(NamedTuple):
+class Section(Struct, frozen=True):
     heading: str
     first_line: int
     last_line: int

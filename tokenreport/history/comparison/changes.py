@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from operator import attrgetter, itemgetter
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,7 +16,7 @@ _MOST_ROWS = 40
 _SUMS = ("tokens_before", "tokens_after", "cost_before_usd", "cost_after_usd")
 
 
-class Scale(NamedTuple):
+class Scale(Struct, frozen=True):
     """How changes are ranked: by cost or by tokens, with each side divided by its number."""
 
     is_priced: bool

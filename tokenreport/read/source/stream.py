@@ -34,12 +34,14 @@ class Chunks(io.RawIOBase):
 
 
 class _Counted(Chunks):
-    def __init__(self, file: Readable) -> None:
-        self._file = file
+    """A file from its start, of which `head` has been read already."""
+
+    def __init__(self, head: bytes, file: Readable) -> None:
+        self._head, self._file = io.BytesIO(head), file
         self.total = 0
 
     def next_chunk(self, size: int) -> bytes:
-        chunk = self._file.read(size)
+        chunk = self._head.read(size) or self._file.read(size)
         self.total += len(chunk)
         return chunk
 
@@ -48,13 +50,16 @@ class ByteStream(Chunks):
     """What a file holds. `opening` shows its start, which is still to be read."""
 
     def __init__(self, name: str, file: Readable) -> None:
-        self._name = name
-        self._stored = _Counted(file)
-        stored = io.BufferedReader(self._stored, CHUNK)
-        self._content = stored if stored.peek(1).startswith(_JSON_STARTS) else _decompressed(stored)
-        self.is_compressed = self._content is not stored
-        self._total = 0
-        self.opening = self._read(CHUNK)
+        self._name, self._total = name, 0
+        head = file.read(CHUNK)
+        self._stored = _Counted(head, file)
+        if head.startswith(_JSON_STARTS):  # read directly, since each layer would copy every byte
+            self._content, self.is_compressed, self.opening = file, False, head
+        else:
+            stored = io.BufferedReader(self._stored, CHUNK)
+            self._content = _decompressed(stored)
+            self.is_compressed = self._content is not stored
+            self.opening = self._read(CHUNK)
         self._unread_opening = io.BytesIO(self.opening)
 
     def next_chunk(self, size: int) -> bytes:

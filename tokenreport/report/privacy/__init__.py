@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from msgspec import Struct
 
@@ -14,7 +14,7 @@ class UndeclaredTextError(TypeError):
     """A field of the Report can hold text, and does not say which level of detail it needs."""
 
 
-class _Plan(NamedTuple):
+class _Plan(Struct, frozen=True):
     withheld: dict[str, Needs]
     nested: list[str]
 

@@ -1,7 +1,8 @@
 """What Claude Code adds to a conversation: marked user text, and attachment records."""
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from tokenreport.read.bodies.blocks import result_block
 from tokenreport.read.bodies.content import content_blocks
@@ -38,7 +39,7 @@ _OPENINGS = {
 _OPENING = re.compile("|".join(map(re.escape, _OPENINGS)))
 
 
-class _Kind(NamedTuple):
+class _Kind(Struct, frozen=True):
     name: str
     field: str = ""  # holds its text; without one, only the rendered text shows that it was sent
     wrapper_tokens: int = 20  # sent around that field

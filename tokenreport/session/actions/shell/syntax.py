@@ -14,6 +14,7 @@ _MOST_BARS = 200  # the parser's time grows with the square of a pipeline's leng
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<(-?)[ \t]*(['"]?)\\?([A-Za-z_][\w-]{0,60})\2(?=[\s;|&)<>])""")
 _HERE_STRING = re.compile(r"""@(['"])\r?\n.*?(?:\n\1@|\Z)""", re.DOTALL)  # PowerShell's
 _ESCAPE = re.compile(r"""\\([ ()\[\]&;'"$*!])""")  # any other backslash is taken for part of a Windows path
+_PLAIN = re.compile(rb"[\w ./:=,@%+~*-]+")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution", "arithmetic_expansion")
 # The grammar's scanner is only safe on ASCII, and no other byte has a meaning to the shell.
 _TO_ASCII = bytes(byte if 0 < byte < 128 else ord("x") for byte in range(256))
@@ -29,6 +30,11 @@ class Syntax:
 
     def text(self, node: "Node") -> str:
         return self._source[node.start_byte : node.end_byte].decode(errors="replace")
+
+    def plain_words(self, first: "Node", last: "Node") -> list[str]:
+        """None where there is quoting or expansion. Splitting is far quicker than visiting each node."""
+        plain = _PLAIN.fullmatch(self._source, first.start_byte, last.end_byte)
+        return plain[0].decode().split() if plain else []
 
     def word(self, node: "Node") -> str:
         """What the program receives, but that variables stay as they are written."""

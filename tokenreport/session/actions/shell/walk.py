@@ -122,7 +122,7 @@ class Walk:
     def _expanded(self, node: "Node") -> str:
         """The word, with the variables that this command line set."""
         word = self._syntax.word(node)
-        if not self._variables or "'" in self._syntax.text(node):
+        if "$" not in word or not self._variables or "'" in self._syntax.text(node):
             return word
         return _VARIABLE.sub(lambda found: self._variables.get(found[1] or found[2], found[0]), word)
 
@@ -174,6 +174,8 @@ class Walk:
         if node.has_error:
             is_past_an_error = any(child.has_error and child.start_byte < name.start_byte for child in node.children)
             return [] if is_past_an_error else [self._syntax.word(name)]
+        if plain := self._syntax.plain_words(name, node):
+            return plain[: 1 + _MOST_WORDS]
         words = [self._expanded(name)]
         for previous, argument in pairwise([name, *node.children_by_field_name("argument")[:_MOST_WORDS]]):
             if argument.start_byte == previous.end_byte:  # the grammar splits some words

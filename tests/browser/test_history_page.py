@@ -283,6 +283,8 @@ def test_years_of_days_are_drawn_by_the_week(open_page, tmp_path):
     report = analyse(tmp_path / "logs")
     page = open_page(report)
     expect(page.locator("#trend-title")).to_have_text("Cost per week")
+    named = [text.split()[0] for text in page.locator("#daily-chart .tick text").all_text_contents() if " 20" in text]
+    assert len(named) > 2 and set(named) in ({"Jan", "Apr", "Jul", "Oct"}, {"Jan", "May", "Sep"}, {"Jan", "Jul"})
     page.locator("#daily-chart").press("Home")
     assert (fragment(page), value(page, "#selected")) == (
         "days=2024-06-01..2024-06-07",

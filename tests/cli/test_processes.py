@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from builders import claude, jsonl
+from builders import claude, jsonl, lines
 from support import DEMO, analyse, as_json, command_environment
 
 from tokenreport.support import processes
@@ -162,6 +162,25 @@ class TestPool:
             assert first == pid != second
             wait_until(lambda: has_ended(pid))
 
+    def test_a_lone_worker_has_one_of_two_cores_to_itself_until_it_answers(self):
+        def cores_of_both(_):
+            wait_until(lambda: len(helper.submit(os.sched_getaffinity, 0)()) == 1)
+            return os.sched_getaffinity(0), helper.submit(os.sched_getaffinity, 0)()
+
+        helper, before = Helper(), os.sched_getaffinity(0)
+        if len(before) < 2:
+            pytest.skip("needs two cores")
+        first, second = sorted(before)[:2]
+        os.sched_setaffinity(0, {first, second})
+        try:
+            with helpers_allowed():
+                helper.start(time.tzset)
+                results = map_on_all_cores(cores_of_both, [1], helper.processes)
+                assert (os.sched_getaffinity(0), list(results)) == ({first}, [({second}, {first})])
+            assert os.sched_getaffinity(0) == {first, second}
+        finally:
+            os.sched_setaffinity(0, before)
+
 
 class TestHelpers:
     def test_they_run_only_where_allowed_and_end_there(self):
@@ -190,6 +209,18 @@ class TestHelpers:
         path = logs / "a.jsonl"
         for _cold_then_warm in range(2):
             assert json.loads(finished(tmp_path, path, "--json").stdout) == json.loads(as_json(analyse(path)))
+
+    def test_nor_where_they_survey_a_large_session_and_count_texts_that_were_not_foreseen(self, tmp_path):
+        session = claude()
+        for number in range(1100):
+            session.run(f"make part{number}", 150, seed=number)
+        text = lines(200, seed=-1)
+        for ending, tokens in (("", 2200), (" changed", 2200), (" cut short", 100)):
+            session.call("Bash", {"command": f"cat notes{len(ending)}"}, text + ending, tokens)
+        path = session.say().save(tmp_path / "large.jsonl")
+        report = analyse(path)
+        assert {"near_duplicate", "stale_tool_result"} <= {finding.kind for finding in report.findings}
+        assert json.loads(finished(tmp_path, path, "--json").stdout) == json.loads(as_json(report))
 
     def test_a_broken_library_is_named(self, tmp_path):
         done = finished(tmp_path, DEMO, first="import sys; sys.modules['tiktoken'] = None")

@@ -10,6 +10,7 @@ from builders import claude, on, random_session
 
 from tokenreport.history import outcomes
 from tokenreport.history.load import Loader
+from tokenreport.history.weeks import Week
 from tokenreport.pipeline import Options
 from tokenreport.report import renumber
 from tokenreport.report.packing import copy_of
@@ -45,6 +46,57 @@ def test_the_page_is_the_same_after_sessions_grow(command, logs, tmp_path, grown
     assert (tmp_path / "first.html").read_bytes() != (tmp_path / "fresh.html").read_bytes()
 
 
+class TestWeeks:
+    @pytest.fixture
+    def month(self, tmp_path):
+        """Three weeks of three sessions."""
+        for seed, day in enumerate([5, 6, 7, 12, 13, 14, 19, 20, 21]):
+            random_session(seed, name=f"s{seed}", start=on(day)).save(tmp_path / "logs" / f"s{seed}.jsonl")
+        return tmp_path / "logs"
+
+    @pytest.fixture
+    def summed(self, monkeypatch):
+        """The ids of the sessions of each week that is added up."""
+        weeks, add_up = [], Week.of
+        monkeypatch.setattr(Week, "of", lambda own: weeks.append([each.session_id for each in own]) or add_up(own))
+        return weeks
+
+    def test_only_one_that_has_changed_is_added_up_again(self, load, month, summed):
+        before = load(month).overview
+        random_session(4, steps=60, name="s4", start=on(13)).save(month / "s4.jsonl")
+        (month / "s8.jsonl").unlink()
+        summed.clear()
+        after = load(month).overview
+        assert summed == [["s3", "s4", "s5"], ["s6", "s7"]]
+        assert before != after == load(month, caches=False).overview
+
+    def test_a_session_in_a_cached_one_is_renamed_when_a_namesake_appears(self, load, month):
+        assert load(month).overview.sessions[0].name == "s0.jsonl"
+        random_session(20, name="other", start=on(28)).save(month / "later/s0.jsonl")
+        assert load(month).overview.sessions[0].name == "logs/s0.jsonl"
+
+    def test_damage_to_their_sums_is_harmless(self, load, month, tmp_path):
+        before = load(month).overview
+        kept = list(tmp_path.glob("cache/weeks/*"))
+        for path in kept:
+            path.write_bytes(path.read_bytes()[:-9] + b"torn torn")
+        assert (len(kept), load(month).overview) == (3, before)
+
+    def test_filters_and_levels_do_not_take_each_others_sums(self, command, month, tmp_path):
+        choices = [
+            [],
+            ["--since", "2026-06-13"],
+            ["--detail", "numbers"],
+            ["--detail", "titles"],
+            ["--session", "s"],
+            [],
+        ]
+        for choice in choices:
+            command(month, *choice, "-o", "cached.html")
+            command(month, *choice, "-o", "fresh.html", "--no-cache")
+            assert (tmp_path / "cached.html").read_bytes() == (tmp_path / "fresh.html").read_bytes()
+
+
 def test_a_transcript_that_grows_while_its_markup_is_made_is_read_again(load, logs, monkeypatch):
     def growing(self, job):
         if job.path.name == "s1.jsonl":
@@ -61,6 +113,7 @@ def test_a_transcript_that_grows_while_its_markup_is_made_is_read_again(load, lo
 
 def test_a_subagents_new_description_is_noticed(load, logs):
     claude(name="s1", agent="k", start=on(2)).chat(2).save(logs / "s1/subagents/agent-k.jsonl")
+    assert [agent.kind for agent in load(logs).report.agents if agent.kind] == []
     for kind in ("Explore", "Plan"):
         (logs / "s1/subagents/agent-k.meta.json").write_text(json.dumps({"agentType": kind}))
         assert kind in [agent.kind for agent in load(logs).report.agents]

@@ -48,6 +48,8 @@ class Cache:
             folder.mkdir(exist_ok=True)
             staged = folder / f"{os.getpid()}.tmp"
             staged.write_bytes(_checksum(key, data) + data)
+            # Replacing a file would have its data written to disk first, which a cache does not need.
+            (folder / _file_name(key)).unlink(missing_ok=True)
             staged.replace(folder / _file_name(key))
 
     def last_written(self) -> float:

@@ -6,13 +6,14 @@ import { plural } from "../shared/format.js";
 import { listenToPointer, movedByKey } from "../shared/sweep.js";
 import { addTooltip } from "../shared/tooltip.js";
 import { COLOURS, colours } from "./colours.js";
-import { daysName, monthName, shortDay } from "./days.js";
+import { daysName, monthName, monthNumber, shortDay } from "./days.js";
 
 const PANEL = { top: 8, height: 190, ticks: 4 };
 const LEFT = 52;
 const NARROWEST_COLUMN = 2;
 const WIDEST_COLUMN = 72;
 const TICK_ROOM = 70;
+const MONTHS_APART = [1, 2, 3, 4, 6];
 
 /** Where days outnumber the pixels, a column is some whole weeks. @param {Span} days @param {number} width */
 function layoutOf(days, width) {
@@ -131,16 +132,31 @@ function marks(view, layout, columns, chosen) {
   ];
 }
 
-/** Whole weeks apart where they do not all fit, so that the ticks fall on one weekday. @param {ReturnType<typeof layoutOf>} layout */
+/** @param {ReturnType<typeof layoutOf>} layout */
 function dayAxis({ x, count, stride, daysOf }) {
+  /** @param {number} column */
+  const firstDay = (column) => daysOf({ first: column, last: column }).first;
   const least = Math.ceil(TICK_ROOM / (x(1) - x(0)));
+  const byMonth = count * stride > 365;
+  // Whole weeks apart where they do not all fit, so that the ticks fall on one weekday.
   const step = least <= 3 || stride > 1 ? least : 7 * Math.ceil(least / 7);
-  const ticks = d3.range(0, count, step).filter((column) => !column || x(column + 0.5) < x(count) - TICK_ROOM / 3);
-  const name = count * stride > 365 ? monthName : shortDay;
+  const ticks = byMonth ? monthStarts(count, firstDay, (least * stride) / 28) : d3.range(0, count, step);
+  const name = byMonth ? monthName : shortDay;
   return columnAxis(
     x,
-    ticks,
-    (column) => name(daysOf({ first: column, last: column }).first),
+    ticks.filter((column) => !column || x(column + 0.5) < x(count) - TICK_ROOM / 3),
+    (column) => name(firstDay(column)),
     PANEL.top + PANEL.height,
   );
+}
+
+/** The columns that begin a month, a quarter or a year, whichever is at least so many months long.
+ * @param {number} count @param {(column: number) => number} firstDay @param {number} leastMonths */
+function monthStarts(count, firstDay, leastMonths) {
+  const months = MONTHS_APART.find((each) => each >= leastMonths) ?? 12 * Math.ceil(leastMonths / 12);
+  /** @param {number} day */
+  const period = (day) => Math.floor(monthNumber(day) / months);
+  return d3
+    .range(count)
+    .filter((column) => period(firstDay(column)) > period(column ? firstDay(column - 1) : firstDay(0) - 1));
 }

@@ -19,6 +19,9 @@ export const shortDay = (day) => `${dateOf(day).getUTCDate()} ${MONTHS[dateOf(da
 /** @param {number} day */
 export const monthName = (day) => `${MONTHS[dateOf(day).getUTCMonth()]} ${dateOf(day).getUTCFullYear()}`;
 
+/** Counted from the year 0. @param {number} day */
+export const monthNumber = (day) => 12 * dateOf(day).getUTCFullYear() + dateOf(day).getUTCMonth();
+
 /** @param {number} day */
 export const weekday = (day) => WEEKDAYS[dateOf(day).getUTCDay()];
 

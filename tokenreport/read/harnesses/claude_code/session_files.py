@@ -25,6 +25,7 @@ def subagent_file(session: Session, path: Path) -> SubagentFile:
 
 def _description(session: Session, path: Path) -> Json:
     """It holds no usage, so a missing or damaged one loses only names."""
+    find_companions(session, path.parent, "agent-*.meta.json*")  # it may be written later
     files = list(filter(Path.is_file, (path.with_name(path.name + suffix) for suffix in storage.COMPRESSIONS)))
     session.files += files
     return next(filter(None, map(first_record, files)), {})

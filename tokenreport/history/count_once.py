@@ -191,5 +191,5 @@ def _sessions_in_order(profiles: list[Profile], identities: list[list[str]]) -> 
         latest = max(copies, key=lambda index: profiles[index].ended)
         return sorted(copies, key=lambda index: index != latest) if profiles[latest].remainders else copies
 
-    sessions = list(map(in_order, grouped(range(len(profiles)), session_of).values()))
+    sessions = [in_order(own) if own[1:] else own for own in grouped(range(len(profiles)), session_of).values()]
     return sorted(sessions, key=earliest_first)

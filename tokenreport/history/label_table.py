@@ -36,6 +36,13 @@ class LabelTable(Struct, array_like=True, gc=False):
         )
 
 
+def share_names(tables: Iterable[LabelTable]) -> None:
+    """Make equal names one object, so that adding the tables up is quicker."""
+    names: dict[bytes, bytes] = {}
+    for table in tables:
+        table.names = list(map(names.setdefault, table.names, table.names))
+
+
 class _Sum(Struct, gc=False):
     count: int = 0
     tokens: int = 0

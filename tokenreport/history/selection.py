@@ -74,7 +74,7 @@ class Selection(Struct, frozen=True, kw_only=True):
 
     def _is_named(self, profile: Profile, row: SessionRow) -> bool:
         """A history names a session by the end of its path, where its file's name is not enough."""
-        if any(
+        if not self.session or any(
             name.startswith(self.session) or could_be(name, self.session)
             for name in (row.id, row.name, row.name.rpartition("/")[2])
         ):

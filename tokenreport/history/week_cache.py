@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tokenreport.history.label_table import share_names
 from tokenreport.history.profile import Profile
 from tokenreport.history.struct_cache import StructCache
 from tokenreport.history.weeks import Week, week_of
@@ -25,6 +26,8 @@ class WeekCache:
     def fetch_ahead(self, profiles: Iterable[Profile]) -> None:
         """For a caller that has time to spare now."""
         self._fetched = {key: self._store.load(key, _Kept) for key in set(map(self._key, profiles))}
+        weeks = [kept.week for kept in self._fetched.values() if kept]
+        share_names(table for week in weeks for table in (week.label_sums, *week.rollup.labels))
 
     def sum_of(self, profiles: list[Profile]) -> Week:
         """Like `Week.of`."""

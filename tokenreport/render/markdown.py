@@ -15,7 +15,7 @@ from tokenreport.support.figures import with_spans
 _LONGEST_SENTENCE, _LONGEST_LABEL = 600, 160  # with the template's row counts, these keep it within a comment's limit
 _CHANGES_SHOWN = 3
 _MARKS = {"held": "✅ ", "over": "❌ ", "unknown": "⚠️ "}
-_SYNTAX = re.compile(r"[\\`*_\[\]<>|~&!$]")
+_ESCAPES = {ord(sign): f"\\{sign}" for sign in "\\`*_[]<>|~&!$"}
 _AUTOLINK = re.compile(r"[@#](?=\w)|:(?=//|\w+:)|(?<=www)\.")
 _WORD_JOINER, _APOSTROPHE = "\u2060", "'"
 
@@ -71,7 +71,7 @@ def prose(text: str) -> str:
 
 
 def _plain(text: str) -> str:
-    return _AUTOLINK.sub(lambda found: found[0] + _WORD_JOINER, _SYNTAX.sub(r"\\\g<0>", text))
+    return _AUTOLINK.sub(lambda found: found[0] + _WORD_JOINER, text.translate(_ESCAPES))
 
 
 def _code(text: str) -> str:

@@ -124,7 +124,7 @@ class Facts:
         return User(
             harness=harness,
             cost=sum(session.cost_usd or 0 for session in sessions),
-            version=max((session.version for session in sessions), key=version_number, default=""),
+            version=max(dict.fromkeys(session.version for session in sessions), key=version_number, default=""),
             settings_file=settings_file,
             instruction_file=instruction_file or "the agent's standing instructions",
         )

@@ -9,6 +9,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from pytest import approx
 from support import DEMO, analyse, compared
 
+import tokenreport
 from tokenreport.render.markdown import render_markdown
 from tokenreport.render.otlp import render_otlp
 from tokenreport.render.svg import render_chart
@@ -44,6 +45,12 @@ def test_markdown_keeps_labels_as_text(hostile):
     ]
     assert any(child.type == "code_inline" and child.content.startswith("a|b") for child in inline)
     assert not [token for token in tokens if token.type == "html_block" and "img" in token.content]
+
+
+def test_a_label_that_spells_an_entity_keeps_it_and_a_slash_stays_a_slash():
+    report = analyse(claude().read("src/a&#x2f;b.py", 900).say())
+    assert "`Read src/a&#x2f;b.py`" in render_markdown(report).decode()
+    assert ">Read src/a&amp;#x2f;b.py<" in tokenreport.render_html_report(report)
 
 
 def test_markdown_fits_a_comment_whatever_the_report():

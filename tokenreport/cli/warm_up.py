@@ -33,7 +33,7 @@ def warm_up(arguments: Namespace) -> None:
 
 
 def _load_msgspec() -> None:
-    """Without typing_extensions, which is optional to it, and is of no use here but doubles the time to load."""
+    """It takes typing_extensions wherever that is installed, which doubles its time to load and is of no use here."""
     sys.modules.setdefault("typing_extensions", None)  # type: ignore[arg-type]
     try:
         import_module("msgspec")

@@ -1,7 +1,7 @@
 """What a session's texts show before any is sized, so that a helper can work it out in the meantime."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cache
 from typing import NamedTuple
 
 from tokenreport.findings.texts import survey_texts
@@ -33,20 +33,22 @@ class TextSurvey:
             (id(blocks[block].agent), _KINDS[block.region], distinct.get(block.text, block.text))
             for block in self._passages
         ]
+        self._results: Callable[[], tuple[list[Pair], list[int]]]
         # Without usage the helper has every text to count in full, and no time for this.
         if len(self._texts) > _WORTH_SENDING and all(request.usage for request in blocks.values()):
-            self._wait = tokenizer.start_after_counts(survey_texts, self._texts, passages)
+            self._results = cache(tokenizer.start_after_counts(survey_texts, self._texts, passages))
         else:
-            self._results = survey_texts(self._texts, passages)
+            results = survey_texts(self._texts, passages)
+            self._results = lambda: results
 
     @property
     def unmentioned(self) -> list[Block]:
-        _, indexes = self._results
+        _, indexes = self._results()
         return [self._passages[index] for index in indexes]
 
     def similar(self, among: Iterable[Block]) -> list[Resemblance]:
         """Each text is stood for by the first of these blocks that holds it."""
-        pairs, _ = self._results
+        pairs, _ = self._results()
         first = {block.text: block for block in reversed(list(among)) if _is_comparable(block)} if pairs else {}
         texts = ((self._texts[later], self._texts[earlier], shared) for later, earlier, shared in pairs)
         return [
@@ -54,10 +56,6 @@ class TextSurvey:
             for text, original, shared in texts
             if text in first and original in first
         ]
-
-    @cached_property
-    def _results(self) -> tuple[list[Pair], list[int]]:
-        return self._wait()
 
 
 def _is_comparable(block: Block) -> bool:

@@ -1,4 +1,4 @@
-"""The one Jinja environment, and the package's other files."""
+"""The one template environment, and the package's other files."""
 
 from functools import cache
 
@@ -16,8 +16,9 @@ def asset(name: str) -> str:
 
 def render_template(name: str, **context: object) -> str:
     """A named tuple reaches a template as a plain tuple, so rows are structs."""
+    text = _environment().render_template(name, **context)
     # A slash needs no escape, and a search of the file should find a path.
-    return _environment().render_template(name, **context).replace("&#x2f;", "/")
+    return text.replace("&#x2f;", "/") if _is_escaped(name) else text
 
 
 def load_templates(*folders: str) -> None:
@@ -26,12 +27,17 @@ def load_templates(*folders: str) -> None:
             _environment().add_template(f"{folder}/{path.name}", path.read_text(encoding="utf-8"))
 
 
+def _is_escaped(name: str) -> bool:
+    return not name.endswith(".md")
+
+
 @cache
 def _environment() -> Environment:
     return Environment(
         loader=lambda name: package_file("templates", name).read_text(encoding="utf-8"),
-        auto_escape_callback=lambda name: not name.endswith(".md"),
+        auto_escape_callback=_is_escaped,
         undefined_behavior="strict",
+        debug=False,  # an error would quote the report
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,

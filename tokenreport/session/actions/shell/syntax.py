@@ -32,7 +32,7 @@ class Syntax:
         return self._source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def plain_words(self, first: "Node", last: "Node") -> list[str]:
-        """None where there is quoting or expansion. Splitting is far quicker than visiting each node."""
+        """Empty where there is quoting or expansion. Splitting is far quicker than visiting each node."""
         plain = _PLAIN.fullmatch(self._source, first.start_byte, last.end_byte)
         return plain[0].decode().split() if plain else []
 

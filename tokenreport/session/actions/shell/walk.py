@@ -33,7 +33,7 @@ _HOLD_STATEMENTS = output.words_of(
 )
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 _ONE_WORD = re.compile(r"[\w./~$+-]{1,300}")
-_VERBS = tuple("Get- Set- New- Select- Invoke- Write- Remove- ForEach- Where-".split())
+_CMDLET_VERBS = tuple("Get- Set- New- Select- Invoke- Write- Remove- ForEach- Where-".split())
 
 
 class _Redirects(Struct, frozen=True, kw_only=True):
@@ -220,7 +220,9 @@ class Walk:
 
 
 def _looks_like_powershell(command: str) -> bool:
-    return "$env:" in command or any(verb in command and re.search(rf"\b{verb}[A-Z]", command) for verb in _VERBS)
+    return "$env:" in command or any(
+        verb in command and re.search(rf"\b{verb}[A-Z]", command) for verb in _CMDLET_VERBS
+    )
 
 
 def _silenced(step: Action, *, takes_errors: bool) -> Action:

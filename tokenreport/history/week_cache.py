@@ -36,13 +36,15 @@ class WeekCache:
             return Week.of(profiles)
         key = self._key(profiles[0])
         kept = self._fetched.pop(key, None) or self._store.load(key, _Kept)
-        if not (kept and kept.digests == digests):
-            kept = _Kept(digests, Week.of(profiles))
-            kept.week.rollup.report.sessions = []  # their names depend on the rest of the history
-            self._store.save(key, kept)
+        week = kept.week if kept and kept.digests == digests else None
+        if week is None:
+            week = Week.of(profiles)
+            week.rollup.report.sessions = []  # their names depend on the rest of the history
+            self._store.save(key, _Kept(digests, week))
+        if kept is None:
             self._store.trim()
-        kept.week.rollup.report.sessions = [replace(row) for profile in profiles for row in profile.sessions]
-        return kept.week
+        week.rollup.report.sessions = [replace(row) for profile in profiles for row in profile.sessions]
+        return week
 
     def _key(self, profile: Profile) -> str:
         return f"{self._scope} {profile.detail} {week_of(profile)}"

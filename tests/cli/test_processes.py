@@ -210,14 +210,15 @@ class TestHelpers:
         for _cold_then_warm in range(2):
             assert json.loads(finished(tmp_path, path, "--json").stdout) == json.loads(as_json(analyse(path)))
 
-    def test_nor_where_they_survey_a_large_session_and_count_texts_that_were_not_foreseen(self, tmp_path):
+    @pytest.mark.parametrize("calls", [5, 600], ids=["counts that were not foreseen", "a survey of many texts"])
+    def test_nor_does_the_rest_of_their_work(self, tmp_path, calls):
         session = claude()
-        for number in range(1100):
+        for number in range(calls):
             session.run(f"make part{number}", 150, seed=number)
         text = lines(200, seed=-1)
         for ending, tokens in (("", 2200), (" changed", 2200), (" cut short", 100)):
             session.call("Bash", {"command": f"cat notes{len(ending)}"}, text + ending, tokens)
-        path = session.say().save(tmp_path / "large.jsonl")
+        path = session.say().save(tmp_path / "session.jsonl")
         report = analyse(path)
         assert {"near_duplicate", "stale_tool_result"} <= {finding.kind for finding in report.findings}
         assert json.loads(finished(tmp_path, path, "--json").stdout) == json.loads(as_json(report))

@@ -10,7 +10,6 @@ from tokenreport.findings.texts.similarity import Pair, is_comparable
 from tokenreport.session.model import WRITTEN_BY_MODEL, Block, Region, Request
 from tokenreport.size import tokenizer
 
-_WORTH_SENDING = 1000  # texts
 _KINDS: dict[Region, Kind] = {
     **dict.fromkeys(WRITTEN_BY_MODEL, "written"),
     "tool_result": "result",
@@ -35,7 +34,7 @@ class TextSurvey:
         ]
         self._results: Callable[[], tuple[list[Pair], list[int]]]
         # Without usage the helper has every text to count in full, and no time for this.
-        if len(self._texts) > _WORTH_SENDING and all(request.usage for request in blocks.values()):
+        if len(blocks) >= tokenizer.LARGE_SESSION and all(request.usage for request in blocks.values()):
             self._results = cache(tokenizer.start_after_counts(survey_texts, self._texts, passages))
         else:
             results = survey_texts(self._texts, passages)

@@ -25,6 +25,7 @@ _PIECE_LENGTH = 20_000  # the tokenizer fails on very long runs of one character
 _MOST_THREADS, _TEXTS_A_TASK = 4, 32
 _CHUNK_BYTES = 1 << 16
 _BATCH_WORTH_THREADS = 50_000  # characters
+LARGE_SESSION = 1000  # blocks; from here on the helper is worth giving other work after the counts
 
 # How text is split before merging, which is part of each table's definition.
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"

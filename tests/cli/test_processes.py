@@ -210,7 +210,7 @@ class TestHelpers:
         for _cold_then_warm in range(2):
             assert json.loads(finished(tmp_path, path, "--json").stdout) == json.loads(as_json(analyse(path)))
 
-    @pytest.mark.parametrize("calls", [5, 600], ids=["counts that were not foreseen", "a survey of many texts"])
+    @pytest.mark.parametrize("calls", [5, 1100], ids=["counts that were not foreseen", "a survey of many texts"])
     def test_nor_does_the_rest_of_their_work(self, tmp_path, calls):
         session = claude()
         for number in range(calls):

@@ -1,20 +1,16 @@
-"""What a session's texts show before any is sized, so that a helper can work it out in the meantime."""
+"""What a session's texts show before any is sized, so that it can be worked out while they are being counted."""
 
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, partial
+from itertools import compress
 from typing import NamedTuple
 
-from tokenreport.findings.texts import survey_texts
-from tokenreport.findings.texts.keywords import Kind
-from tokenreport.findings.texts.similarity import Pair, is_comparable
-from tokenreport.session.model import WRITTEN_BY_MODEL, Block, Region, Request
-from tokenreport.size import tokenizer
+from tokenreport.findings.keywords import find_unmentioned
+from tokenreport.findings.similarity import find_similar, is_comparable
+from tokenreport.session.model import Block, Request
+from tokenreport.support.background import start_in_a_copy
 
-_KINDS: dict[Region, Kind] = {
-    **dict.fromkeys(WRITTEN_BY_MODEL, "written"),
-    "tool_result": "result",
-    "retrieved_content": "retrieved",
-}
+_WORTH_A_PROCESS = 1000  # texts
 
 
 class Resemblance(NamedTuple):
@@ -25,41 +21,37 @@ class Resemblance(NamedTuple):
 
 class TextSurvey:
     def __init__(self, blocks: dict[Block, Request]) -> None:
-        distinct = {block.text: block.text for block in blocks if _is_comparable(block)}
-        self._texts = list(distinct)
-        self._passages = list(filter(_is_a_passage, blocks))
-        passages = [
-            (id(blocks[block].agent), _KINDS[block.region], distinct.get(block.text, block.text))
-            for block in self._passages
-        ]
-        self._results: Callable[[], tuple[list[Pair], list[int]]]
-        # Without usage the helper has every text to count in full, and no time for this.
-        if len(blocks) >= tokenizer.LARGE_SESSION and all(request.usage for request in blocks.values()):
-            self._results = cache(tokenizer.start_after_counts(survey_texts, self._texts, passages))
+        self._blocks = blocks
+        self._texts = list(dict.fromkeys([block.text for block in blocks if is_comparable(block)]))
+        survey = partial(_survey, self._texts, blocks)
+        if len(self._texts) < _WORTH_A_PROCESS:
+            self._found = cache(survey)
+            self._found()
         else:
-            results = survey_texts(self._texts, passages)
-            self._results = lambda: results
+            self._found = cache(start_in_a_copy(survey))
 
     @property
     def unmentioned(self) -> list[Block]:
-        _, indexes = self._results()
-        return [self._passages[index] for index in indexes]
+        return list(compress(self._blocks, self._found().is_unmentioned))
 
     def similar(self, among: Iterable[Block]) -> list[Resemblance]:
         """Each text is stood for by the first of these blocks that holds it."""
-        pairs, _ = self._results()
-        first = {block.text: block for block in reversed(list(among)) if _is_comparable(block)} if pairs else {}
-        texts = ((self._texts[later], self._texts[earlier], shared) for later, earlier, shared in pairs)
+        pairs = [(self._texts[later], self._texts[earlier], shared) for later, earlier, shared in self._found().pairs]
+        first = {block.text: block for block in reversed(list(among)) if is_comparable(block)} if pairs else {}
         return [
             Resemblance(first[text], first[original], shared)
-            for text, original, shared in texts
+            for text, original, shared in pairs
             if text in first and original in first
         ]
 
 
-def _is_comparable(block: Block) -> bool:
-    return block.region != "tool_schema" and is_comparable(block.text)
+class _Found(NamedTuple):
+    """By place, since another process's blocks are not ours."""
+
+    pairs: list[tuple[int, int, float]]
+    is_unmentioned: list[bool]
 
 
-def _is_a_passage(block: Block) -> bool:
-    return block.region in WRITTEN_BY_MODEL or (block.region in _KINDS and not (block.images or block.opaque))
+def _survey(texts: list[str], blocks: dict[Block, Request]) -> _Found:
+    unmentioned = set(find_unmentioned(blocks))
+    return _Found(find_similar(texts), [block in unmentioned for block in blocks])

@@ -32,8 +32,7 @@ class TextCounts:
             self._queue(tally, {block.text: block.text for block in its_blocks if block.text})
             self._whole.update(dict.fromkeys(its_blocks, tally))
         if tokenizer.counts_ahead():
-            # In a large session, a text that was not foreseen would wait behind the helper's other work.
-            measured = _measured_alone(blocks) if len(blocks) < tokenizer.LARGE_SESSION else set()
+            measured = _measured_alone(blocks)
             wanted = (block for block, request in blocks.items() if request.usage and block not in measured)
             texts = dict.fromkeys([block.text for block in wanted if block.text])
             self._queue(self._sampled, {text: tokenizer.sample(text) for text in texts})

@@ -10,7 +10,7 @@ from itertools import count as numbers
 from typing import TYPE_CHECKING, NamedTuple
 
 from tokenreport.session.model_facts import Tokenizer
-from tokenreport.support.background import Helper, Result
+from tokenreport.support.background import Helper
 from tokenreport.support.processes import Child, core_count
 from tokenreport.support.resources import package_file
 
@@ -25,7 +25,6 @@ _PIECE_LENGTH = 20_000  # the tokenizer fails on very long runs of one character
 _MOST_THREADS, _TEXTS_A_TASK = 4, 32
 _CHUNK_BYTES = 1 << 16
 _BATCH_WORTH_THREADS = 50_000  # characters
-LARGE_SESSION = 1000  # blocks; from here on the helper is worth giving other work after the counts
 
 # How text is split before merging, which is part of each table's definition.
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
@@ -80,11 +79,6 @@ def counts_ahead() -> bool:
 def start_counting(tokenizer: Tokenizer, texts: list[str]) -> Callable[[], list[int]]:
     """Gives a function that waits for the counts."""
     return _helper.submit(_count_all, tokenizer, texts)
-
-
-def start_after_counts(function: Callable[..., Result], *arguments: object) -> Callable[[], Result]:
-    """The helper would otherwise be idle from then on."""
-    return _helper.submit(function, *arguments)
 
 
 def count(tokenizer: Tokenizer, text: str) -> int:

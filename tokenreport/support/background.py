@@ -70,3 +70,18 @@ class Helper:
             return result
 
         return wait
+
+
+def start_in_a_copy(function: Callable[[], Result]) -> Callable[[], Result]:
+    """Like `Helper.submit`, for one call that needs more of this process's data than is worth sending."""
+    child = start_child(lambda _: function()) if _allowed else None
+    if child is None:
+        return function
+    child.ask(None)
+
+    def wait() -> Result:
+        result: Result = child.next_answer().unwrap()
+        child.dismiss()
+        return result
+
+    return wait

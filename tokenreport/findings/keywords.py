@@ -1,9 +1,10 @@
-"""Which texts left a trace in what their agent wrote afterwards. One pass, from the last text to the first."""
+"""Which blocks left a trace in what their agent wrote afterwards. One pass, from the last block to the first."""
 
 import string
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Literal
+
+from tokenreport.session.model import WRITTEN_BY_MODEL, Agent, Block, Request
 
 _USED_SHARE = 0.15  # of a retrieved text's keywords; a tool result needs only two
 _FIRST_LOOK = 300  # most results show their use within this many characters
@@ -20,31 +21,29 @@ _STOP_WORDS = frozenset(
     b"those through under very were what when where which while will with would your".split()
 )
 
-Kind = Literal["written", "result", "retrieved"]
-Passage = tuple[int, Kind, str]  # after the number of its agent
 
-
-def find_unmentioned(passages: list[Passage]) -> list[int]:
+def find_unmentioned(blocks: dict[Block, Request]) -> list[Block]:
     """The results and retrieved texts that later output hardly mentions. Those with no later output are not judged."""
-    written: defaultdict[int, set[bytes]] = defaultdict(set)
+    written: defaultdict[Agent, set[bytes]] = defaultdict(set)
     unmentioned = []
-    for index, (agent, kind, text) in reversed(list(enumerate(passages))):
-        later = written[agent]
-        if kind == "written":
-            later.update(_words(text))
-        elif later and _is_unmentioned(kind, text, later):
-            unmentioned.append(index)
+    for block, request in reversed(blocks.items()):
+        later = written[request.agent]
+        if block.region in WRITTEN_BY_MODEL:
+            later.update(_words(block.text))
+        elif later and not (block.images or block.opaque) and _is_unmentioned(block, later):
+            unmentioned.append(block)
     return unmentioned[::-1]
 
 
-def _is_unmentioned(kind: Kind, text: str, later: set[bytes]) -> bool:
-    if kind == "result":
+def _is_unmentioned(block: Block, later: set[bytes]) -> bool:
+    text = block.text
+    if block.region == "tool_result":
         if _has_keywords(filter(later.__contains__, _words(text[:_FIRST_LOOK]))):
             return False
         words = _words(text)
         return _has_keywords(words) and not _has_keywords(later.intersection(words))
     # Text without spaces, such as Chinese, has no keywords to compare.
-    if text.count(" ") * _LONGEST_WORD > len(text):
+    if block.region == "retrieved_content" and text.count(" ") * _LONGEST_WORD > len(text):
         keywords = set(filter(_is_keyword, _words(text)))
         return len(keywords & later) < _USED_SHARE * len(keywords)
     return False

@@ -1,5 +1,7 @@
 """Find texts that are nearly the same without comparing all pairs."""
 
+from tokenreport.session.model import Block
+
 _THRESHOLD = 0.85  # the Jaccard similarity of word 4-grams
 _GRAM = 4
 _SHORTEST_TEXT = 120  # in characters; anything shorter is too small to notice
@@ -9,14 +11,12 @@ _RECENT = 3  # candidates compared for each key
 _ENOUGH_LINES, _KEYS = 8, 5
 _PROBES, _PROBE_LENGTH = 8, 24
 
-Pair = tuple[int, int, float]  # a text, an earlier one, and the part of the first that the second holds
+
+def is_comparable(block: Block) -> bool:
+    return _SHORTEST_TEXT <= len(block.text) <= _LONGEST_TEXT and block.region != "tool_schema"
 
 
-def is_comparable(text: str) -> bool:
-    return _SHORTEST_TEXT <= len(text) <= _LONGEST_TEXT
-
-
-def find_similar(texts: list[str]) -> list[Pair]:
+def find_similar(texts: list[str]) -> list[tuple[int, int, float]]:
     """Texts are filed under their longest lines or words. Similar texts very likely have two of those in common."""
     recent: dict[str, list[int]] = {}
     pairs = []

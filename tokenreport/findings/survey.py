@@ -1,7 +1,7 @@
 """What a session's texts show before any is sized, so that it can be worked out while they are being counted."""
 
 from collections.abc import Iterable
-from functools import cache, partial
+from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from tokenreport.findings.similarity import find_similar, is_comparable
 from tokenreport.session.model import Block, Request
 from tokenreport.support.background import start_in_a_copy
 
-_WORTH_A_PROCESS = 1000  # texts
+_MANY_TEXTS = 1000
 
 
 class Resemblance(NamedTuple):
@@ -23,12 +23,7 @@ class TextSurvey:
     def __init__(self, blocks: dict[Block, Request]) -> None:
         self._blocks = blocks
         self._texts = list(dict.fromkeys([block.text for block in blocks if is_comparable(block)]))
-        survey = partial(_survey, self._texts, blocks)
-        if len(self._texts) < _WORTH_A_PROCESS:
-            self._found = cache(survey)
-            self._found()
-        else:
-            self._found = cache(start_in_a_copy(survey))
+        self._found = start_in_a_copy(partial(_survey, self._texts, blocks), is_slow=len(self._texts) > _MANY_TEXTS)
 
     @property
     def unmentioned(self) -> list[Block]:

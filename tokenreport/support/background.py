@@ -4,7 +4,7 @@ import operator
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from tokenreport.support.processes import Answer, Child, start_child, stop_children
@@ -72,16 +72,18 @@ class Helper:
         return wait
 
 
-def start_in_a_copy(function: Callable[[], Result]) -> Callable[[], Result]:
-    """Like `Helper.submit`, for one call that needs more of this process's data than is worth sending."""
-    child = start_child(lambda _: function()) if _allowed else None
+def start_in_a_copy(function: Callable[[], Result], *, is_slow: bool) -> Callable[[], Result]:
+    """Like `Helper.submit`, for a call that needs more data than is worth sending. Without a copy it is made now."""
+    child = start_child(lambda _: function()) if _allowed and is_slow else None
     if child is None:
-        return function
+        result = function()
+        return lambda: result
     child.ask(None)
 
+    @cache
     def wait() -> Result:
-        result: Result = child.next_answer().unwrap()
+        answer: Result = child.next_answer().unwrap()
         child.dismiss()
-        return result
+        return answer
 
     return wait

@@ -38,6 +38,7 @@ def analyse(session: Session, options: Options) -> Report | None:
     counts = TextCounts(blocks, options.cost_model.model)
     # While a helper counts:
     survey = TextSurvey(blocks)
+    counts.send_the_rest()
     actions = describe_session(session)
     sizes = size_session(session, counts)
     bill = bill_session(session, sizes, prices)

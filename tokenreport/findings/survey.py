@@ -23,7 +23,9 @@ class TextSurvey:
     def __init__(self, blocks: dict[Block, Request]) -> None:
         self._blocks = blocks
         self._texts = list(dict.fromkeys([block.text for block in blocks if is_comparable(block)]))
-        self._found = start_in_a_copy(partial(_survey, self._texts, blocks), is_slow=len(self._texts) > _MANY_TEXTS)
+        # Without usage every text is counted in full, which leaves no core to spare.
+        would_help = len(self._texts) > _MANY_TEXTS and all(request.usage for request in blocks.values())
+        self._found = start_in_a_copy(partial(_survey, self._texts, blocks), would_help=would_help)
 
     @property
     def unmentioned(self) -> list[Block]:

@@ -72,9 +72,9 @@ class Helper:
         return wait
 
 
-def start_in_a_copy(function: Callable[[], Result], *, is_slow: bool) -> Callable[[], Result]:
+def start_in_a_copy(function: Callable[[], Result], *, would_help: bool) -> Callable[[], Result]:
     """Like `Helper.submit`, for a call that needs more data than is worth sending. Without a copy it is made now."""
-    child = start_child(lambda _: function()) if _allowed and is_slow else None
+    child = start_child(lambda _: function()) if _allowed and would_help else None
     if child is None:
         result = function()
         return lambda: result

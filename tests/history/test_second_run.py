@@ -1,6 +1,7 @@
 """A run that finds most of its profiles in the cache gives what a run without it does."""
 
 import json
+import os
 import time
 
 import pytest
@@ -109,6 +110,20 @@ def test_a_transcript_that_grows_while_its_markup_is_made_is_read_again(load, lo
         patch.setattr(outcomes._CachedRun, "_complete", growing)
         load(logs, lambda _: b"markup")
     assert before != load(logs).report.totals == load(logs, caches=False).report.totals
+
+
+def test_the_cache_is_trimmed_by_the_first_run_of_a_day_that_adds_to_it(load, logs, tmp_path, monkeypatch):
+    def entries_after_a_change(steps):
+        random_session(1, steps=steps, name="s1", start=on(2)).save(logs / "s1.jsonl")
+        load(logs)
+        return len(list(folder.iterdir()))
+
+    folder = tmp_path / "cache/profiles"
+    load(logs)
+    monkeypatch.setattr("tokenreport.history.cache._MOST_BYTES", 0)
+    assert entries_after_a_change(50) == 5
+    os.utime(folder, (0, time.time() - 2 * 86_400))
+    assert entries_after_a_change(60) == 0
 
 
 def test_a_subagents_new_description_is_noticed(load, logs):

@@ -19,7 +19,7 @@ from tokenreport.history.week_cache import WeekCache
 from tokenreport.pipeline import Options
 from tokenreport.read.companions import list_files, look_up
 from tokenreport.session.model import Session
-from tokenreport.support.local_days import time_zone
+from tokenreport.support.local_days import local_day, time_zone
 from tokenreport.support.resources import package_file
 
 _MOST_BYTES = 1 << 30
@@ -48,6 +48,9 @@ class ProfileCache:
         """Those whose files were written after anything was last kept. Telling costs far less than `get` does."""
         last_kept = self._store.last_written()
         return [job for job in jobs if last_written(job.path) > last_kept]
+
+    def was_written_today(self) -> bool:
+        return local_day(self._store.last_written()) == local_day(time.time())
 
     def get(self, job: Job) -> Outcome | None:
         outcome = self._store.load(self._key(job), Outcome)

@@ -11,6 +11,8 @@ from tokenreport.history.cache import ProfileCache, with_states
 from tokenreport.history.job import Analyst, Job, Outcome
 from tokenreport.history.profiles import Runner
 
+_FEW_ENTRIES = 20  # these can wait for the next day's trim, which visits every file
+
 
 class Workers(Struct, frozen=True, kw_only=True):
     """How work is shared out. Without these, it is all done in place."""
@@ -35,7 +37,7 @@ class _CachedRun:
 
     def run(self, jobs: list[Job]) -> dict[Job, Outcome]:
         """New files are read while the others' profiles are fetched."""
-        new = self._cache.surely_new(jobs)
+        new, is_first_today = self._cache.surely_new(jobs), not self._cache.was_written_today()
         being_read = self._workers.run_ahead(partial(with_states, self._analyst.run), new)
         others = filterfalse(set(new).__contains__, jobs)
         self._done |= {job: outcome for job in others if (outcome := self._cache.get(job))}
@@ -47,13 +49,12 @@ class _CachedRun:
         waiting = [job for job in jobs if (self._lacks_markup(job) if job in self._done else str(job.path) not in read)]
         for job, outcome in zip(waiting, self._workers.run(self._complete, waiting), strict=True):
             self._take(job, outcome)
-        if len(new) > 1 or not set(waiting).issubset(new):  # one new entry can wait for the next trim
+        if len(new) + len(waiting) > (0 if is_first_today else _FEW_ENTRIES):
             self._cache.trim()
         return self._done
 
     def _use_the_wait(self) -> None:
         self._workers.meanwhile()
-        self._cache.trim()
         self._cache.weeks.fetch_ahead(profile for outcome in self._done.values() for profile in outcome.profiles)
 
     def _take(self, job: Job, outcome: Outcome) -> None:

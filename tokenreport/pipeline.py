@@ -37,9 +37,9 @@ def analyse(session: Session, options: Options) -> Report | None:
     blocks = session.blocks()
     counts = TextCounts(blocks, options.cost_model.model)
     # While a helper counts:
-    survey = TextSurvey(blocks)
-    counts.send_the_rest()
     actions = describe_session(session)
+    counts.send_the_rest()
+    survey = TextSurvey(blocks)
     sizes = size_session(session, counts)
     bill = bill_session(session, sizes, prices)
     if not bill.ledger.accounts:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from hashlib import blake2b
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -99,7 +98,7 @@ class Profile(Struct, kw_only=True):
 
     def rollup(self) -> Rollup:
         """A copy of its own."""
-        own = msgspec.msgpack.decode(self.rolled_up or Rollup.of(self.view()).packed(), type=Rollup)
+        own = Rollup.unpacked(self.rolled_up or Rollup.of(self.view()).packed())
         return Rollup(self._named(own.report), own.labels)
 
     @property

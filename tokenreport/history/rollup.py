@@ -9,6 +9,7 @@ from operator import attrgetter
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
+from zlib_ng import zlib_ng
 
 from tokenreport.charge.pricing.rates import usd
 from tokenreport.history.label_table import LabelTable
@@ -25,6 +26,7 @@ from tokenreport.support.grouping import grouped
 from tokenreport.support.local_days import local_day
 
 _PROMPTS_KEPT = 3
+_QUICK_LEVEL = 2
 _REQUEST_SUMS = (
     *("input_tokens", "output_tokens", "cost_usd", "cache_read_tokens", "cache_write_tokens"),
     *("long_write_tokens", "added_tokens", "recovered_tokens", "count"),
@@ -56,7 +58,11 @@ class Rollup(Struct):
             what_ifs=[replace(each, title="", fix="", assumptions="", settings=[]) for each in report.what_ifs],
             warnings=[replace(each, message="") for each in report.warnings],
         )
-        return msgspec.msgpack.encode(Rollup(bare, self.labels))
+        return zlib_ng.compress(msgspec.msgpack.encode(Rollup(bare, self.labels)), _QUICK_LEVEL)
+
+    @staticmethod
+    def unpacked(data: bytes) -> "Rollup":
+        return msgspec.msgpack.decode(zlib_ng.decompress(data), type=Rollup)
 
 
 def roll_up(profile: Report, cell_of: Callable[[int], Hashable] | None = None) -> Report:

@@ -5,6 +5,7 @@ from msgspec import Struct, field
 from tokenreport.charge.billing import bill_session
 from tokenreport.charge.pricing import CostModel, PriceBook
 from tokenreport.findings.audit import audit_session
+from tokenreport.findings.context import RuleContext
 from tokenreport.findings.merge import merge_findings, merge_setup, rank_findings
 from tokenreport.findings.replay import what_ifs
 from tokenreport.findings.survey import TextSurvey
@@ -45,9 +46,10 @@ def analyse(session: Session, options: Options) -> Report | None:
     if not bill.ledger.accounts:
         return None
     labeller = Labeller(session, actions)
-    audit = audit_session(
+    context = RuleContext(
         session, bill.ledger, survey, actions=actions, labeller=labeller, cost_threshold=options.cost_threshold
     )
+    audit = audit_session(context)
     profile = build_profile(session, bill, audit, Naming(bill.ledger, labeller), excerpts=options.detail == "excerpts")
     profile.what_ifs = what_ifs(profile, prices)
     return finish(profile, options.detail)

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from tokenreport.charge.ledger import Account, BilledRequest, Ledger
+from tokenreport.charge.ledger import Account, BilledRequest
 from tokenreport.charge.pricing.rates import usd
 from tokenreport.findings.claims import Claim, Claims
 from tokenreport.findings.context import RuleContext
@@ -19,12 +19,8 @@ from tokenreport.findings.rules import (
     wasted_requests,
 )
 from tokenreport.findings.setup.rows import setup_rows
-from tokenreport.findings.survey import TextSurvey
-from tokenreport.report.privacy.labels import Labeller
 from tokenreport.report.schema.findings import Case, Check, Finding, RequestCharge
 from tokenreport.report.schema.setup import SetupRow
-from tokenreport.session.actions.action import Action
-from tokenreport.session.model import Block, Session
 from tokenreport.support.grouping import grouped
 
 # Rules claim in this order.
@@ -58,16 +54,7 @@ class Audit(Struct, kw_only=True):
     missed: set[BilledRequest]
 
 
-def audit_session(
-    session: Session,
-    ledger: Ledger,
-    survey: TextSurvey,
-    *,
-    actions: dict[Block, Action],
-    labeller: Labeller,
-    cost_threshold: float,
-) -> Audit:
-    context = RuleContext(session, ledger, survey, actions=actions, labeller=labeller, cost_threshold=cost_threshold)
+def audit_session(context: RuleContext) -> Audit:
     obstacles = {rule.kind: rule.obstacle(context) for rule in RULES}
     hits = {rule.kind: [] if obstacles[rule.kind] else list(rule.find(context)) for rule in RULES}
     claims = Claims(context.requests, [hit for rule in RULES for hit in hits[rule.kind] if hit.blame.saves])

@@ -37,7 +37,8 @@ class _CachedRun:
 
     def run(self, jobs: list[Job]) -> dict[Job, Outcome]:
         """New files are read while the others' profiles are fetched."""
-        new, is_first_today = self._cache.surely_new(jobs), not self._cache.was_written_today()
+        is_first_today = not self._cache.was_written_today()
+        new = self._cache.surely_new(jobs)
         being_read = self._workers.run_ahead(partial(with_states, self._analyst.run), new)
         others = filterfalse(set(new).__contains__, jobs)
         self._done |= {job: outcome for job in others if (outcome := self._cache.get(job))}
@@ -49,7 +50,8 @@ class _CachedRun:
         waiting = [job for job in jobs if (self._lacks_markup(job) if job in self._done else str(job.path) not in read)]
         for job, outcome in zip(waiting, self._workers.run(self._complete, waiting), strict=True):
             self._take(job, outcome)
-        if len(new) + len(waiting) > (0 if is_first_today else _FEW_ENTRIES):
+        added = len(new) + len(waiting)
+        if added > _FEW_ENTRIES or (added and is_first_today):
             self._cache.trim()
         return self._done
 

@@ -24,7 +24,12 @@ def render_template(name: str, **context: object) -> str:
 def load_templates(*folders: str) -> None:
     for folder in folders:
         for path in package_file("templates", folder).glob("*.html"):
-            _environment().add_template(f"{folder}/{path.name}", path.read_text(encoding="utf-8"))
+            name = f"{folder}/{path.name}"
+            _environment().add_template(name, _source_of(name))
+
+
+def _source_of(name: str) -> str:
+    return package_file("templates", name).read_text(encoding="utf-8")
 
 
 def _is_escaped(name: str) -> bool:
@@ -34,7 +39,7 @@ def _is_escaped(name: str) -> bool:
 @cache
 def _environment() -> Environment:
     return Environment(
-        loader=lambda name: package_file("templates", name).read_text(encoding="utf-8"),
+        loader=_source_of,
         auto_escape_callback=_is_escaped,
         undefined_behavior="strict",
         debug=False,  # an error would quote the report

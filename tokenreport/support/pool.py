@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from contextlib import nullcontext
 from selectors import EVENT_READ, DefaultSelector
 from typing import Any, TypeVar
 
@@ -38,9 +37,11 @@ def _after_starting(
         for _ in range(min(processes.core_count(), len(items))):
             if worker := start_child(run_item, () if workers else helpers):
                 workers.append(worker)
-        if workers:
-            with own_core(workers[0].pid, [helper.pid for helper in helpers]) if len(items) == 1 else nullcontext():
-                yield from _share_out(workers, len(items))
+        if workers and len(items) == 1:
+            with own_core(workers[0].pid, [helper.pid for helper in helpers]):
+                yield from _share_out(workers, 1)
+        elif workers:
+            yield from _share_out(workers, len(items))
         else:
             yield None
             yield from map(function, items)

@@ -362,3 +362,14 @@ def test_a_profiler_gets_to_write_its_file(tmp_path):
     command = [sys.executable, "-m", "cProfile", "-o", "out", "-m", "tokenreport", "--demo"]
     subprocess.run(command, cwd=tmp_path, env=command_environment(tmp_path), capture_output=True, check=True)
     assert "bill_session" in pstats.Stats(str(tmp_path / "out")).get_stats_profile().func_profiles
+
+
+def test_an_interrupt_while_a_class_is_made_is_an_interrupt(tmp_path):
+    interrupted = """
+import tokenreport.size.counts as counts
+class Field:
+    def __set_name__(self, owner, name): raise KeyboardInterrupt
+counts.TextCounts.__init__ = lambda *_: type("Late", (), {"field": Field()})
+"""
+    done = finished(tmp_path, DEMO, first=interrupted)
+    assert (done.returncode, done.stderr) == (130, "")

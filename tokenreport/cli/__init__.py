@@ -38,6 +38,8 @@ def main(argv: list[str] | None = None) -> int:
     except BrokenPipeError:
         return PIPE_CLOSED
     except BaseException as error:  # a library written in Rust panics with something that is no Exception
+        if isinstance(error.__cause__, KeyboardInterrupt):  # Python 3.11 wraps one that comes while a class is made
+            return INTERRUPTED
         _report(error)
         return FAILED
 

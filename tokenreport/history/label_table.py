@@ -1,13 +1,11 @@
 """What each label cost in one cell of a rollup. These are most of a history's rows, so they are held by column."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 import msgspec
 from msgspec import Struct
 
 from tokenreport.report.schema.rows import Entry
-from tokenreport.report.sums import add_costs
 from tokenreport.session.model import Region
 
 
@@ -43,25 +41,23 @@ def share_names(tables: Iterable[LabelTable]) -> None:
         table.names = list(map(names.setdefault, table.names, table.names))
 
 
-class _Sum(Struct, gc=False):
-    count: int = 0
-    tokens: int = 0
-    costs: list[float | None] = []
-
-
 def summed(tables: Iterable[LabelTable]) -> list[Entry]:
     """One for each name, with its amounts alone: it has no size or request, and all its tokens count as input."""
-    sums: defaultdict[bytes, _Sum] = defaultdict(_Sum)
+    entries: dict[bytes, Entry] = {}
     for table in tables:
         for name, count, tokens, cost in zip(table.names, table.counts, table.tokens, table.costs, strict=True):
-            own = sums[name]
-            own.count += count
-            own.tokens += tokens
-            own.costs.append(cost)
-    return [_entry(unpack_name(name), own) for name, own in sums.items()]
+            entry = entries.get(name)
+            if entry is None:
+                entry = entries[name] = _blank_entry(name)
+            entry.count += count
+            entry.input_tokens += tokens
+            if cost is not None:
+                entry.cost_usd = cost + (entry.cost_usd or 0)
+    return list(entries.values())
 
 
-def _entry(name: Name, own: _Sum) -> Entry:
+def _blank_entry(packed_name: bytes) -> Entry:
+    name = unpack_name(packed_name)
     return Entry(
         id=-1,
         region=name.region,
@@ -70,9 +66,9 @@ def _entry(name: Name, own: _Sum) -> Entry:
         tokens=0,
         basis="estimated",
         times_sent=0,
-        input_tokens=own.tokens,
+        input_tokens=0,
         output_tokens=0,
-        cost_usd=add_costs(own.costs),
+        cost_usd=None,
         request=-1,
-        count=own.count,
+        count=0,
     )

@@ -40,6 +40,8 @@ class Profile(Struct, kw_only=True):
 
     origin: Origin
     sessions: list[SessionRow]  # under the names that the history gives them
+    started: int  # 0 where a session has no times
+    ended: int
     detail: Detail
     has_placements: bool
     fingerprints: list[str]  # of each request
@@ -61,6 +63,8 @@ class Profile(Struct, kw_only=True):
         return cls(
             origin=origin,
             sessions=[replace(row, profile=None) for row in report.sessions],
+            started=min(row.started or 0 for row in report.sessions),
+            ended=max(row.ended or 0 for row in report.sessions),
             detail=report.detail,
             has_placements=report.has_placements,
             fingerprints=[request.fingerprint for request in report.requests],
@@ -104,14 +108,6 @@ class Profile(Struct, kw_only=True):
     @property
     def session_id(self) -> str:
         return self.sessions[0].id or self.origin.session_id
-
-    @property
-    def started(self) -> int:
-        return min(row.started or 0 for row in self.sessions)
-
-    @property
-    def ended(self) -> int:
-        return max(row.ended or 0 for row in self.sessions)
 
     def _named(self, report: Report) -> Report:
         return replace(report, sessions=[replace(row) for row in self.sessions])

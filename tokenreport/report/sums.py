@@ -10,10 +10,17 @@ from msgspec.structs import replace
 
 Row = TypeVar("Row", bound=Struct)
 
+_PLACES = 12
+
+
+def rounded(cost: float | None) -> float | None:
+    """Rounding is slow, so a table of which only the top is kept leaves it to the end."""
+    return None if cost is None else round(cost, _PLACES)
+
 
 def add_costs(costs: Iterable[float | None]) -> float | None:
     priced = [cost for cost in costs if cost is not None]
-    return round(fsum(priced), 12) if priced else None
+    return round(fsum(priced), _PLACES) if priced else None
 
 
 def add_rows(rows: list[Row], fields: Iterable[str], **others: Any) -> Row:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tokenreport.history.comparison.part import Part
 from tokenreport.render.wording.findings import finding_name
 from tokenreport.report.schema.comparison import Change
-from tokenreport.report.sums import add_rows
+from tokenreport.report.sums import add_rows, rounded
 from tokenreport.support.grouping import grouped
 
 _MOST_ROWS = 40
@@ -122,8 +122,8 @@ def _changes(items: Callable[[Part], Iterable[_Item]], before: Part, after: Part
                 source=named.source,
                 tokens_before=old.tokens,
                 tokens_after=new.tokens,
-                cost_before_usd=round(old.cost, 12) if scale.is_priced else None,
-                cost_after_usd=round(new.cost, 12) if scale.is_priced else None,
+                cost_before_usd=old.cost if scale.is_priced else None,
+                cost_after_usd=new.cost if scale.is_priced else None,
             )
         )
     # A row that is the same per session still counts towards the change in the total.
@@ -133,4 +133,6 @@ def _changes(items: Callable[[Part], Iterable[_Item]], before: Part, after: Part
     if len(rest := changed[_MOST_ROWS:]) > 1:
         name = f"{len(rest):,} others"
         changed[_MOST_ROWS:] = [add_rows(rest, _SUMS, name=name, source=name)]
+    for row in changed:
+        row.cost_before_usd, row.cost_after_usd = rounded(row.cost_before_usd), rounded(row.cost_after_usd)
     return changed

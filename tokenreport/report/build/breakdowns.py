@@ -6,7 +6,7 @@ from typing import TypeVar
 from tokenreport.report.schema.report import Report
 from tokenreport.report.schema.rows import Entry, RequestRow
 from tokenreport.report.schema.totals import Share
-from tokenreport.report.sums import add_costs, add_rows
+from tokenreport.report.sums import add_costs, add_rows, rounded
 from tokenreport.support.figures import day
 from tokenreport.support.grouping import grouped
 from tokenreport.support.local_days import local_day
@@ -62,6 +62,8 @@ def _share(name: str, rows: list[Row]) -> Share:
 
 def _largest(shares: list[Share]) -> list[Share]:
     shares.sort(key=lambda share: (share.cost_usd or 0, share.tokens), reverse=True)
-    if len(rest := shares[_MOST_ROWS:]) < 2:
-        return shares
-    return [*shares[:_MOST_ROWS], add_rows(rest, ("count", "tokens", "cost_usd"), name=f"{len(rest):,} others")]
+    if len(rest := shares[_MOST_ROWS:]) > 1:
+        shares[_MOST_ROWS:] = [add_rows(rest, ("count", "tokens", "cost_usd"), name=f"{len(rest):,} others")]
+    for share in shares:
+        share.cost_usd = rounded(share.cost_usd)
+    return shares

@@ -43,7 +43,8 @@ class Controls(Struct, frozen=True, kw_only=True):
     context_command: str = ""  # lists what the context holds
     approvals_command: str = ""
     plugins_command: str = ""
-    plugin_names: tuple[str, ...] = ()  # match the start of the name of a plugin's part; the group is the plugin
+    # These match the start of the name of a plugin's part. The group is the plugin.
+    plugin_names: tuple[re.Pattern[str], ...] = ()
     writes_requests: bool = False  # the user's own code decides what is sent
 
     how_to_wait: str = ""  # an instruction that ends polling
@@ -73,7 +74,7 @@ class Controls(Struct, frozen=True, kw_only=True):
     def plugin_of(self, name: str) -> str:
         """The plugin that a skill, a subagent type or a server came with, if any."""
         for pattern in self.plugin_names:
-            if found := re.match(pattern, name):
+            if found := pattern.match(name):
                 return found[1]
         return ""
 

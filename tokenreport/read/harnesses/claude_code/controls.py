@@ -1,5 +1,6 @@
 """What a user of Claude Code can change."""
 
+import re
 from typing import Any
 
 from tokenreport.session.controls import PLAIN_OR_PLUGINS, Controls, Option
@@ -37,7 +38,7 @@ CONTROLS = Controls(
     context_command="/context",
     approvals_command="/permissions",
     plugins_command="/plugin",
-    plugin_names=(r"plugin[_:]([^_:]+)[_:]", r"([\w-]+):"),
+    plugin_names=(re.compile(r"plugin[_:]([^_:]+)[_:]"), re.compile(r"([\w-]+):")),
     how_to_wait="Run slow commands in the foreground with a long `timeout`, or wait for the notice that they have "
     "finished, and do not check on them in between.",
     how_to_cache="Unset `DISABLE_PROMPT_CACHING`, and check that your gateway passes `cache_control` on.",

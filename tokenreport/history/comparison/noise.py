@@ -1,6 +1,7 @@
 """Whether the cost per session changed by more than runs differ anyway. Each test is Student's, two-sided, at 95%."""
 
-from math import fsum, sqrt
+from math import sqrt
+from statistics import fmean, variance
 
 from tokenreport.report.schema.comparison import Baseline
 
@@ -20,7 +21,7 @@ def judge(comparison: Baseline, before: list[float], after: list[float]) -> None
     margin = _margin(before, after) if margin is None else margin
     if margin is None or any(side and "incomplete" in side.caveats for side in sides):
         return
-    comparison.noise_usd = round(max(margin, _SMALLEST_CHANGE * _mean(before)), 12)
+    comparison.noise_usd = round(max(margin, _SMALLEST_CHANGE * fmean(before)), 12)
     change = comparison.per_session_change_usd or 0
     if abs(change) <= comparison.noise_usd:
         comparison.verdict = "within_noise"
@@ -33,8 +34,8 @@ def _margin(before: list[float], after: list[float]) -> float | None:
     if len(more) < 2:
         return None
     if len(fewer) == 1:  # the interval in which one more run of the other side would fall
-        return _critical(len(more) - 1) * sqrt(_variance(more) * (1 + 1 / len(more)))
-    errors = [_variance(side) / len(side) for side in (fewer, more)]
+        return _critical(len(more) - 1) * sqrt(variance(more) * (1 + 1 / len(more)))
+    errors = [variance(side) / len(side) for side in (fewer, more)]
     if not any(errors):
         return 0
     # Welch's degrees of freedom, since the sides need not vary alike.
@@ -51,17 +52,7 @@ def _paired_margin(comparison: Baseline, before: int, after: int) -> float | Non
     if len(tasks) < _FEWEST_PAIRS or counts != {(before, after)}:
         return None
     differences = [(task.after.cost_usd or 0) - (task.before.cost_usd or 0) for task in tasks]
-    return _critical(len(tasks) - 1) * sqrt(_variance(differences) / len(tasks))
-
-
-def _mean(values: list[float]) -> float:
-    return fsum(values) / len(values)
-
-
-def _variance(values: list[float]) -> float:
-    """Of a sample. The statistics module works in exact fractions, which are slow to load and to use."""
-    mean = _mean(values)
-    return fsum([(value - mean) ** 2 for value in values]) / (len(values) - 1)
+    return _critical(len(tasks) - 1) * sqrt(variance(differences) / len(tasks))
 
 
 def _critical(freedom: float) -> float:

@@ -91,6 +91,16 @@ def test_a_historys_cap_goes_by_the_longest_wanted_result_and_not_an_average(tmp
     assert tomllib.loads(config.text)["tool_output_token_limit"] == approx(4000, rel=0.05)
 
 
+def test_another_agents_tool_of_the_same_name_does_not_hide_the_longest_wanted_result(tmp_path):
+    Rollout(start=on(1)).prompt().step("cat a.py", 4000).step("make test", 12_000).say().save(tmp_path / "codex.jsonl")
+    session = claude(start=on(1))
+    for seed in range(4):  # so that no observation names the other's result
+        session.call("exec_command", {"part": seed}, " ".join(f"part{seed}row{row}" for row in range(2000)), 9000)
+    session.chat(9).save(tmp_path / "claude.jsonl")
+    config = files(Loader(Options()).load([tmp_path]).overview)["~/.codex/config.toml"]
+    assert tomllib.loads(config.text)["tool_output_token_limit"] == approx(4000, rel=0.05)
+
+
 def test_a_summary_divides_a_saving_among_agents_as_the_flat_tables_do(tmp_path):
     rollout = Rollout().prompt()
     for _ in range(8):

@@ -109,6 +109,20 @@ def test_the_rollup_agrees_with_the_flat_tables(tmp_path):
         assert sum(charge.cost_usd for charge in finding.charges) == approx(finding.wasted_cost_usd, abs=1e-8)
 
 
+def test_a_week_keeps_only_the_cases_of_an_observation_that_are_shown(tmp_path):
+    for seed in range(8):
+        session = claude(name=f"s{seed}", start=on(5, hour=seed)).read(f"f{seed}.py", 9000 + 100 * seed, seed)
+        session.chat(3).save(tmp_path / f"{seed}.jsonl")
+    history = Loader(Options()).load([tmp_path])
+    kept, whole = (
+        next(each for each in report.findings if each.kind == "heavy_tool_result")
+        for report in (history.overview, history.report)
+    )
+    assert (kept.severity, kept.count, len(kept.cases), len(whole.cases)) == ("info", 8, 3, 8)
+    assert kept.evidence == whole.evidence
+    assert all(f"f{seed}.py" in kept.evidence for seed in (5, 6, 7))
+
+
 def test_no_file_is_analysed_twice(tmp_path, monkeypatch):
     first = claude().chat(2)
     first.save(tmp_path / "a.jsonl")

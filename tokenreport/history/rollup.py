@@ -40,10 +40,13 @@ class Rollup(Struct):
     @classmethod
     def of(cls, profile: Report) -> "Rollup":
         report, longest = _rolled_up(profile, cells_of(profile))
-        kept = shown_entries(report) | longest
-        merged = with_entries_merged(report, kept, attrgetter("request", "region"))
+        merged = _with_few_details(report, longest)
         by_cell = grouped(report.rebilling_entries, attrgetter("request"))
         return cls(merged, [LabelTable.of(by_cell.get(cell, [])) for cell in range(len(report.requests))])
+
+    def trimmed(self) -> "Rollup":
+        """For joined rollups whose findings have been merged, so that most of their cases are no longer shown."""
+        return Rollup(_with_few_details(self.report, _longest_results(self.report)), self.labels)
 
     def packed(self) -> bytes:
         """Without what `finish` makes anew for the joined rollups, or the sessions, which the profile holds."""
@@ -105,6 +108,15 @@ def _rolled_up(profile: Report, cells: list[int]) -> tuple[Report, set[int]]:
     return report, {new_ids[id] for id in longest if id in new_ids}
 
 
+def _with_few_details(report: Report, longest: set[int]) -> Report:
+    """What settings would save is worked out from every case. Observations only show their first few."""
+    findings = [
+        replace(each, cases=each.cases[:CASES_SHOWN]) if each.severity == "info" else each for each in report.findings
+    ]
+    kept = shown_entries(report) | longest
+    return with_entries_merged(replace(report, findings=findings), kept, attrgetter("request", "region"))
+
+
 def merged_request(rows: list[RequestRow]) -> RequestRow:
     priced = [row.costs for row in rows if row.costs]
     return add_rows(
@@ -126,7 +138,8 @@ def merged_request(rows: list[RequestRow]) -> RequestRow:
 def _longest_results(profile: Report) -> set[int]:
     """Each tool's longest that was wanted. Advice on capping output goes by its size, which an average would hide."""
     long = (entry for entry in wanted_results(profile) if entry.tokens > USEFUL_RESULT * entry.count)
-    by_tool = grouped(long, lambda entry: entry.source).values()
+    harnesses = [profile.sessions[request.session].harness for request in profile.requests]
+    by_tool = grouped(long, lambda entry: (harnesses[entry.request], entry.source)).values()
     return {max(own, key=lambda entry: entry.tokens // entry.count).id for own in by_tool}
 
 
@@ -151,8 +164,6 @@ def _rolled_finding(
         savings = {cell: (int(each.tokens), usd(each.cost)) for cell, each in portions.savings(finding).items()}
     else:
         savings = {} if finding.severity == "info" else {0: (finding.wasted_tokens, finding.wasted_cost_usd or 0)}
-    # What settings would save is worked out from every case. Observations only show their first few.
-    cases = finding.cases[:CASES_SHOWN] if finding.severity == "info" else finding.cases
     rolled = replace(
         finding,
         blocks=[],
@@ -163,7 +174,7 @@ def _rolled_finding(
         ],
         cases=[
             replace(case, request=cells[case.request], entry=None if case.entry is None else new_ids.get(case.entry))
-            for case in cases
+            for case in finding.cases
         ],
     )
     set_places(rolled, [cells[request] for request in finding.requests], finding.lines)

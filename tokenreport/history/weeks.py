@@ -55,7 +55,8 @@ class Week(Struct, kw_only=True):
         joined = join_rollups(parts)
         report = joined.report
         report.findings = merge_findings(report.findings, [request.session for request in report.requests])
-        return cls(rollup=joined, label_sums=LabelTable.of(summed(joined.labels)), contributions=contributions)
+        label_sums = LabelTable.of(summed(joined.labels))
+        return cls(rollup=joined.trimmed(), label_sums=label_sums, contributions=contributions)
 
 
 def by_week(profiles: list[Profile]) -> list[list[Profile]]:

@@ -35,7 +35,7 @@ class _Claims:
         known = [all(identities) for identities in self.identities]
         self._needs_looks = not all(known)
         self._repeated = repeated_requests(profiles, known, in_order=in_order) if self._needs_looks else {}
-        self._contested = _in_several(self.identities)
+        self._contested = _of_overlapping(self.identities)
         # The profile and request of each call with an identity, in profiles that share any.
         self._taken: dict[str, tuple[tuple[int, int], ...]] = {}
         self._looks: set[Hashable] = set()
@@ -149,13 +149,16 @@ def _identities(profiles: list[Profile]) -> list[list[str]]:
     return list(map(identities_of, profiles))
 
 
-def _in_several(identities: list[list[str]]) -> set[str]:
+def _of_overlapping(identities: list[list[str]]) -> set[str]:
+    """All those of each profile that repeats one. A profile with none of them shares no call."""
     seen: set[str] = set()
-    shared: set[str] = set()
+    overlapping: set[str] = set()
     for own in identities:
-        shared |= seen.intersection(own)
+        known = len(seen)
         seen.update(own)
-    return shared
+        if len(seen) < known + len(own):
+            overlapping.update(own)
+    return overlapping
 
 
 def _sessions_in_order(profiles: list[Profile], identities: list[list[str]]) -> list[list[int]]:

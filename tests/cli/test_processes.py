@@ -19,7 +19,7 @@ from support import DEMO, analyse, as_json, command_environment
 from tokenreport.support import processes
 from tokenreport.support.background import Helper, helpers_allowed
 from tokenreport.support.errors import InputError
-from tokenreport.support.pool import map_on_all_cores
+from tokenreport.support.pool import iterate_in_a_worker, map_on_all_cores
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, /proc and /dev/full")
 
@@ -150,6 +150,18 @@ class TestPool:
         results = map_on_all_cores(Path.touch, [tmp_path / "begun"])
         wait_until((tmp_path / "begun").exists)
         assert list(results) == [None]
+
+    def test_steps_are_taken_in_one_worker_which_does_not_wait_for_the_caller(self, tmp_path):
+        def steps():
+            yield os.getpid()
+            (tmp_path / "second").touch()
+            yield os.getpid()
+
+        results = iterate_in_a_worker(steps(), 2)
+        worker = next(results)
+        wait_until((tmp_path / "second").exists)
+        assert list(results) == [worker] != [os.getpid()]
+        wait_until(lambda: has_ended(worker))
 
     def test_the_first_worker_takes_over_a_helper_which_ends_with_it(self):
         helper = Helper()

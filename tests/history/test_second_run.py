@@ -98,6 +98,17 @@ class TestWeeks:
             assert (tmp_path / "cached.html").read_bytes() == (tmp_path / "fresh.html").read_bytes()
 
 
+def test_a_fault_in_rendering_the_one_new_session_does_not_hide_the_others(load, logs):
+    def prerender(profile):
+        return 1 / 0 if profile.sessions[0].id == "s9" else b"markup"
+
+    load(logs, prerender)
+    random_session(9, name="s9", start=on(9)).save(logs / "s9.jsonl")
+    report = load(logs, prerender).overview
+    assert (len(report.sessions), report.totals.complete) == (5, False)
+    assert report.warnings[-1].message == "Left out “s9.jsonl”: tokenreport failed on it (ZeroDivisionError)."
+
+
 def test_a_transcript_that_grows_while_its_markup_is_made_is_read_again(load, logs, monkeypatch):
     def growing(self, job):
         if job.path.name == "s1.jsonl":

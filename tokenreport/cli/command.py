@@ -15,7 +15,7 @@ from tokenreport.cli.filters import period_before, selection_of
 from tokenreport.cli.messages import say
 from tokenreport.cli.sources import Sources
 from tokenreport.cli.warm_up import reads_one_session
-from tokenreport.cli.workers import run_ahead, run_on_all_cores
+from tokenreport.cli.workers import iterate_ahead, run_ahead, run_on_all_cores
 from tokenreport.cli.writing import refuse_to_overwrite, write_files, write_standard_output
 from tokenreport.history.load import Inputs, Loader
 from tokenreport.history.outcomes import Workers
@@ -93,7 +93,7 @@ class Command:
             detail=detail,
             cost_threshold=DEFAULT_COST_THRESHOLD if arguments.cost_threshold is None else arguments.cost_threshold,
         )
-        workers = Workers(run=run_on_all_cores, run_ahead=run_ahead)
+        workers = Workers(run=run_on_all_cores, run_ahead=run_ahead, iterate_ahead=iterate_ahead)
         if not for_page:
             if outputs.prints_summary(arguments):
                 workers = replace(workers, meanwhile=outputs.load_terminal_code)

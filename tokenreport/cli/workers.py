@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from tokenreport.cli.messages import write_error_stream
 from tokenreport.size import tokenizer
-from tokenreport.support.pool import Item, Result, map_on_all_cores
+from tokenreport.support.pool import Item, Result, iterate_in_a_worker, map_on_all_cores
 
 _SECONDS_BETWEEN_UPDATES = 0.1
 _FEW = 4  # with more items, a worker that counts its own tokens keeps its core busier
@@ -30,6 +30,10 @@ def run_ahead(function: Callable[[Item], Result], items: Sequence[Item]) -> Iter
     is_few = len(items) <= _FEW
     results = map_on_all_cores(function if is_few else run_and_tidy, items, tokenizer.helpers() if is_few else ())
     return _with_progress(results, len(items)) if sys.stderr.isatty() else results
+
+
+def iterate_ahead(steps: Iterator[Result], count: int) -> Iterator[Result]:
+    return iterate_in_a_worker(steps, count, tokenizer.helpers())
 
 
 def _with_progress(results: Iterator[Result], total: int) -> Iterator[Result]:

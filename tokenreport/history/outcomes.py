@@ -1,15 +1,19 @@
 """Run many jobs: each from the cache if it can be, and otherwise in a worker."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import filterfalse
+from itertools import filterfalse, islice
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from tokenreport.history.cache import ProfileCache, with_states
 from tokenreport.history.job import Analyst, Job, Outcome
+from tokenreport.history.profile import Prerender
 from tokenreport.history.profiles import Runner
+from tokenreport.report.schema.report import Report
+from tokenreport.support.errors import InputError
 
 _FEW_ENTRIES = 20  # these can wait for the next day's trim, which visits every file
 
@@ -19,6 +23,7 @@ class Workers(Struct, frozen=True, kw_only=True):
 
     run: Runner = map
     run_ahead: Runner = map  # it may begin before its results are asked for
+    iterate_ahead: Callable[[Iterator[Any], int], Iterator[Any]] = islice  # likewise
     meanwhile: Callable[[], None] = lambda: None  # for the caller to do in between
 
 
@@ -39,7 +44,7 @@ class _CachedRun:
         """New files are read while the others' profiles are fetched."""
         is_first_today = not self._cache.was_written_today()
         new = self._cache.surely_new(jobs)
-        being_read = self._workers.run_ahead(partial(with_states, self._analyst.run), new)
+        being_read = self._start_reading(new)
         others = filterfalse(set(new).__contains__, jobs)
         self._done |= {job: outcome for job in others if (outcome := self._cache.get(job))}
         if new:
@@ -54,6 +59,32 @@ class _CachedRun:
         if added > _FEW_ENTRIES or (added and is_first_today):
             self._cache.trim()
         return self._done
+
+    def _start_reading(self, jobs: list[Job]) -> Iterable[Outcome]:
+        if len(jobs) == 1 and (prerender := self._analyst.prerender):
+            steps = self._workers.iterate_ahead(self._read_then_pack(jobs[0]), 2)
+            return self._render_in_between(jobs[0], steps, prerender)
+        return self._workers.run_ahead(partial(with_states, self._analyst.run), jobs)
+
+    def _read_then_pack(self, job: Job) -> Iterator[Report | Outcome | None]:
+        """First the report, if the file holds just one, and then the outcome, in which that one lacks its markup."""
+        outcome = with_states(replace(self._analyst, packs=False).run, job)
+        yield outcome.profiles[0].unpacked if outcome.profiles else None
+        yield replace(outcome, profiles=[profile.packed_up() for profile in outcome.profiles])
+
+    def _render_in_between(self, job: Job, steps: Iterator[Any], prerender: Prerender) -> Iterator[Outcome]:
+        """While the worker packs. This process has loaded the page's code by now, so the worker need not."""
+        try:
+            report = next(steps)
+            markup = prerender(report) if report else b""
+            (outcome,) = steps
+            if markup:
+                outcome.profiles[0].markup = markup
+        except InputError:  # the worker has died
+            raise
+        except Exception:  # the analyst knows what to make of a fault in one file
+            outcome = self._analyst.run(job)
+        yield outcome
 
     def _use_the_wait(self) -> None:
         self._workers.meanwhile()

@@ -48,7 +48,7 @@ def render_html(history: History) -> Iterator[bytes]:
 def prepare_history_page() -> None:
     """Load whatever does not depend on the data, for a caller that has time to spare now."""
     bundle(_HISTORY_SCRIPT)
-    load_templates("history", "shared")
+    load_templates("history", "session", "shared")
 
 
 def _json_element(id: str, text: bytes) -> tuple[bytes, ...]:

@@ -1,7 +1,7 @@
 """One function over many items, in a worker for each core."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from selectors import EVENT_READ, DefaultSelector
 from typing import Any, TypeVar
 
@@ -19,13 +19,20 @@ def map_on_all_cores(
     function: Callable[[Item], Result], items: Sequence[Item], helpers: Sequence[Child] = ()
 ) -> Generator[Result, None, None]:
     """Like `map`, but the work begins at once. Results must be picklable. The first worker takes over `helpers`."""
-    results = _after_starting(function, items, helpers)
+    results = _after_starting(function, items, helpers, min(processes.core_count(), len(items)))
+    next(results)
+    return results
+
+
+def iterate_in_a_worker(steps: Iterator[Result], count: int, helpers: Sequence[Child] = ()) -> Iterator[Result]:
+    """Likewise, for steps that build on each other: like `islice`."""
+    results = _after_starting(next, [steps] * count, helpers, 1)
     next(results)
     return results
 
 
 def _after_starting(
-    function: Callable[[Item], Any], items: Sequence[Item], helpers: Sequence[Child]
+    function: Callable[[Item], Any], items: Sequence[Item], helpers: Sequence[Child], worker_count: int
 ) -> Generator[Any, None, None]:
     """None once the workers have begun, and then each result as soon as those before it have come."""
 
@@ -34,12 +41,12 @@ def _after_starting(
 
     workers: list[Child] = []
     try:
-        for _ in range(min(processes.core_count(), len(items))):
+        for _ in range(worker_count):
             if worker := start_child(run_item, () if workers else helpers):
                 workers.append(worker)
-        if workers and len(items) == 1:
+        if len(workers) == 1:
             with own_core(workers[0].pid, [helper.pid for helper in helpers]):
-                yield from _share_out(workers, 1)
+                yield from _share_out(workers, len(items))
         elif workers:
             yield from _share_out(workers, len(items))
         else:

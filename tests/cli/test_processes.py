@@ -174,10 +174,13 @@ class TestPool:
             assert first == pid != second
             wait_until(lambda: has_ended(pid))
 
-    def test_a_lone_worker_has_one_of_two_cores_to_itself_until_it_answers(self):
+    def test_a_lone_worker_has_one_of_two_cores_to_itself_until_it_waits_for_its_helper(self):
         def cores_of_both(_):
-            wait_until(lambda: len(helper.submit(os.sched_getaffinity, 0)()) == 1)
-            return os.sched_getaffinity(0), helper.submit(os.sched_getaffinity, 0)()
+            (pid,) = (each.pid for each in helper.processes)
+            wait_until(lambda: len(os.sched_getaffinity(pid)) == 1)
+            at_first = os.sched_getaffinity(pid)
+            helper.submit(time.tzset)()
+            return os.sched_getaffinity(0), at_first, os.sched_getaffinity(pid)
 
         helper, before = Helper(), os.sched_getaffinity(0)
         if len(before) < 2:
@@ -188,7 +191,7 @@ class TestPool:
             with helpers_allowed():
                 helper.start(time.tzset)
                 results = map_on_all_cores(cores_of_both, [1], helper.processes)
-                assert (os.sched_getaffinity(0), list(results)) == ({first}, [({second}, {first})])
+                assert (os.sched_getaffinity(0), list(results)) == ({first}, [({second}, {first}, {second})])
             assert os.sched_getaffinity(0) == {first, second}
         finally:
             os.sched_setaffinity(0, before)

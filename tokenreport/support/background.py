@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, TypeVar
 
+from tokenreport.support.own_core import share_own_core
 from tokenreport.support.processes import Answer, Child, start_child, stop_children
 
 Result = TypeVar("Result")
@@ -65,6 +66,7 @@ class Helper:
 
         def wait() -> Result:
             while not slot:
+                share_own_core(child.pid)
                 self._unanswered.popleft().append(child.next_answer())
             result: Result = slot[0].unwrap()
             return result

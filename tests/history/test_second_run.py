@@ -98,6 +98,21 @@ class TestWeeks:
             assert (tmp_path / "cached.html").read_bytes() == (tmp_path / "fresh.html").read_bytes()
 
 
+@pytest.mark.parametrize("most_sent", [0, 1000])
+def test_the_one_new_session_is_rendered_once_whatever_its_length(load, logs, monkeypatch, most_sent):
+    def prerender(profile):
+        rendered.append(profile.sessions[0].id)
+        return profile.sessions[0].id.encode()
+
+    rendered = []
+    monkeypatch.setattr(outcomes, "_MOST_REQUESTS_SENT", most_sent)
+    load(logs, prerender)
+    random_session(9, name="s9", start=on(9)).save(logs / "s9.jsonl")
+    for _new_then_cached in range(2):
+        assert load(logs, prerender).profiles[-1].markup == b"s9"
+    assert rendered[5:] == ["s9"]
+
+
 def test_a_fault_in_rendering_the_one_new_session_does_not_hide_the_others(load, logs):
     def prerender(profile):
         return 1 / 0 if profile.sessions[0].id == "s9" else b"markup"

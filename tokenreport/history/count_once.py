@@ -35,7 +35,7 @@ class _Claims:
         known = [all(identities) for identities in self.identities]
         self._needs_looks = not all(known)
         self._repeated = repeated_requests(profiles, known, in_order=in_order) if self._needs_looks else {}
-        self._contested = _of_overlapping(self.identities)
+        self._contested = _possibly_shared(self.identities)
         # The profile and request of each call with an identity, in profiles that share any.
         self._taken: dict[str, tuple[tuple[int, int], ...]] = {}
         self._looks: set[Hashable] = set()
@@ -149,8 +149,8 @@ def _identities(profiles: list[Profile]) -> list[list[str]]:
     return list(map(identities_of, profiles))
 
 
-def _of_overlapping(identities: list[list[str]]) -> set[str]:
-    """All those of each profile that repeats one. A profile with none of them shares no call."""
+def _possibly_shared(identities: list[list[str]]) -> set[str]:
+    """Those of each profile that repeats any. A profile with none of these shares no call."""
     seen: set[str] = set()
     overlapping: set[str] = set()
     for own in identities:

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import filterfalse, islice
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, json
 from msgspec.structs import replace
 
 from tokenreport.history.cache import ProfileCache, with_states
@@ -16,6 +16,7 @@ from tokenreport.report.schema.report import Report
 from tokenreport.support.errors import InputError
 
 _FEW_ENTRIES = 20  # these can wait for the next day's trim, which visits every file
+_MOST_REQUESTS_SENT = 1000  # a longer report takes more time to send than to render
 
 
 class Workers(Struct, frozen=True, kw_only=True):
@@ -66,16 +67,19 @@ class _CachedRun:
             return self._render_in_between(jobs[0], steps, prerender)
         return self._workers.run_ahead(partial(with_states, self._analyst.run), jobs)
 
-    def _read_then_pack(self, job: Job) -> Iterator[Report | Outcome | None]:
-        """First the report, if the file holds just one, and then the outcome, in which that one lacks its markup."""
+    def _read_then_pack(self, job: Job) -> Iterator[bytes | Outcome]:
+        """First the report, if the file holds just one small one, and then the outcome without that one's markup."""
         outcome = with_states(replace(self._analyst, packs=False).run, job)
-        yield outcome.profiles[0].unpacked if outcome.profiles else None
-        yield replace(outcome, profiles=[profile.packed_up() for profile in outcome.profiles])
+        report = outcome.profiles[0].unpacked if outcome.profiles else None
+        is_sent = report is not None and len(report.requests) <= _MOST_REQUESTS_SENT
+        yield json.encode(report if is_sent else None)
+        prerender = None if is_sent else self._analyst.prerender
+        yield replace(outcome, profiles=[profile.packed_up(prerender) for profile in outcome.profiles])
 
     def _render_in_between(self, job: Job, steps: Iterator[Any], prerender: Prerender) -> Iterator[Outcome]:
         """While the worker packs. This process has loaded the page's code by now, so the worker need not."""
         try:
-            report = next(steps)
+            report = json.decode(next(steps), type=Report | None)
             markup = prerender(report) if report else b""
             (outcome,) = steps
             if markup:

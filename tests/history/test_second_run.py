@@ -9,7 +9,7 @@ from bench.workloads import opencode
 from bench.workloads.story import invent
 from builders import claude, on, random_session
 
-from tokenreport.history import outcomes
+from tokenreport.history import lone_job, outcomes
 from tokenreport.history.load import Loader
 from tokenreport.history.weeks import Week
 from tokenreport.pipeline import Options
@@ -105,7 +105,7 @@ def test_the_one_new_session_is_rendered_once_whatever_its_length(load, logs, mo
         return profile.sessions[0].id.encode()
 
     rendered = []
-    monkeypatch.setattr(outcomes, "_MOST_REQUESTS_SENT", most_sent)
+    monkeypatch.setattr(lone_job, "_MOST_REQUESTS_SENT", most_sent)
     load(logs, prerender)
     random_session(9, name="s9", start=on(9)).save(logs / "s9.jsonl")
     for _new_then_cached in range(2):

@@ -1,22 +1,18 @@
 """Run many jobs: each from the cache if it can be, and otherwise in a worker."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import filterfalse, islice
-from typing import Any
 
-from msgspec import Struct, json
+from msgspec import Struct
 from msgspec.structs import replace
 
 from tokenreport.history.cache import ProfileCache, with_states
 from tokenreport.history.job import Analyst, Job, Outcome
-from tokenreport.history.profile import Prerender
+from tokenreport.history.lone_job import Stepper, start_lone_job
 from tokenreport.history.profiles import Runner
-from tokenreport.report.schema.report import Report
-from tokenreport.support.errors import InputError
 
 _FEW_ENTRIES = 20  # these can wait for the next day's trim, which visits every file
-_MOST_REQUESTS_SENT = 1000  # a longer report takes more time to send than to render
 
 
 class Workers(Struct, frozen=True, kw_only=True):
@@ -24,7 +20,7 @@ class Workers(Struct, frozen=True, kw_only=True):
 
     run: Runner = map
     run_ahead: Runner = map  # it may begin before its results are asked for
-    iterate_ahead: Callable[[Iterator[Any], int], Iterator[Any]] = islice  # likewise
+    iterate_ahead: Stepper = islice
     meanwhile: Callable[[], None] = lambda: None  # for the caller to do in between
 
 
@@ -62,33 +58,9 @@ class _CachedRun:
         return self._done
 
     def _start_reading(self, jobs: list[Job]) -> Iterable[Outcome]:
-        if len(jobs) == 1 and (prerender := self._analyst.prerender):
-            steps = self._workers.iterate_ahead(self._read_then_pack(jobs[0]), 2)
-            return self._render_in_between(jobs[0], steps, prerender)
+        if len(jobs) == 1 and self._analyst.prerender:
+            return start_lone_job(jobs[0], self._analyst, self._workers.iterate_ahead)
         return self._workers.run_ahead(partial(with_states, self._analyst.run), jobs)
-
-    def _read_then_pack(self, job: Job) -> Iterator[bytes | Outcome]:
-        """First the report, if the file holds just one small one, and then the outcome without that one's markup."""
-        outcome = with_states(replace(self._analyst, packs=False).run, job)
-        report = outcome.profiles[0].unpacked if outcome.profiles else None
-        is_sent = report is not None and len(report.requests) <= _MOST_REQUESTS_SENT
-        yield json.encode(report if is_sent else None)
-        prerender = None if is_sent else self._analyst.prerender
-        yield replace(outcome, profiles=[profile.packed_up(prerender) for profile in outcome.profiles])
-
-    def _render_in_between(self, job: Job, steps: Iterator[Any], prerender: Prerender) -> Iterator[Outcome]:
-        """While the worker packs. This process has loaded the page's code by now, so the worker need not."""
-        try:
-            report = json.decode(next(steps), type=Report | None)
-            markup = prerender(report) if report else b""
-            (outcome,) = steps
-            if markup:
-                outcome.profiles[0].markup = markup
-        except InputError:  # the worker has died
-            raise
-        except Exception:  # the analyst knows what to make of a fault in one file
-            outcome = self._analyst.run(job)
-        yield outcome
 
     def _use_the_wait(self) -> None:
         self._workers.meanwhile()

@@ -152,6 +152,15 @@ def test_the_cache_is_trimmed_by_the_first_run_of_a_day_that_adds_to_it(load, lo
     assert entries_after_a_change(60) == 0
 
 
+def test_files_that_are_never_cached_do_not_have_it_trimmed(load, logs, tmp_path, monkeypatch):
+    for number in range(30):
+        (logs / f"note{number}.txt").write_text("no transcript")
+    load(logs)
+    monkeypatch.setattr("tokenreport.history.cache._MOST_BYTES", 0)
+    load(logs)
+    assert len(list(tmp_path.glob("cache/profiles/*"))) == 5
+
+
 def test_a_subagents_new_description_is_noticed(load, logs):
     claude(name="s1", agent="k", start=on(2)).chat(2).save(logs / "s1/subagents/agent-k.jsonl")
     assert [agent.kind for agent in load(logs).report.agents if agent.kind] == []

@@ -52,7 +52,7 @@ class _CachedRun:
         waiting = [job for job in jobs if (self._lacks_markup(job) if job in self._done else str(job.path) not in read)]
         for job, outcome in zip(waiting, self._workers.run(self._complete, waiting), strict=True):
             self._take(job, outcome)
-        added = len(new) + len(waiting)
+        added = sum(1 for job in {*new, *waiting} if self._done[job].states)  # the others were not worth keeping
         if added > _FEW_ENTRIES or (added and is_first_today):
             self._cache.trim()
         return self._done

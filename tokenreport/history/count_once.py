@@ -35,7 +35,7 @@ class _Claims:
         known = [all(identities) for identities in self.identities]
         self._needs_looks = not all(known)
         self._repeated = repeated_requests(profiles, known, in_order=in_order) if self._needs_looks else {}
-        self._contested = _possibly_shared(self.identities)
+        self._contested = _in_several(self.identities)
         # The profile and request of each call with an identity, in profiles that share any.
         self._taken: dict[str, tuple[tuple[int, int], ...]] = {}
         self._looks: set[Hashable] = set()
@@ -149,16 +149,13 @@ def _identities(profiles: list[Profile]) -> list[list[str]]:
     return list(map(identities_of, profiles))
 
 
-def _possibly_shared(identities: list[list[str]]) -> set[str]:
-    """Those of each profile that repeats any. A profile with none of these shares no call."""
+def _in_several(identities: list[list[str]]) -> set[str]:
     seen: set[str] = set()
-    overlapping: set[str] = set()
+    shared: set[str] = set()
     for own in identities:
-        known = len(seen)
+        shared |= seen.intersection(own)
         seen.update(own)
-        if len(seen) < known + len(own):
-            overlapping.update(own)
-    return overlapping
+    return shared
 
 
 def _sessions_in_order(profiles: list[Profile], identities: list[list[str]]) -> list[list[int]]:

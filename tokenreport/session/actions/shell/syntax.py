@@ -14,7 +14,6 @@ _MOST_BARS = 200  # the parser's time grows with the square of a pipeline's leng
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<(-?)[ \t]*(['"]?)\\?([A-Za-z_][\w-]{0,60})\2(?=[\s;|&)<>])""")
 _HERE_STRING = re.compile(r"""@(['"])\r?\n.*?(?:\n\1@|\Z)""", re.DOTALL)  # PowerShell's
 _ESCAPE = re.compile(r"""\\([ ()\[\]&;'"$*!])""")  # any other backslash is taken for part of a Windows path
-_ACTIVE_IN_STRINGS = re.compile(r"[\\`(\[]")  # an escape or a substitution has one of these
 _PLAIN = re.compile(rb"[\w ./:=,@%+~*-]+")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution", "arithmetic_expansion")
 # The grammar's scanner is only safe on ASCII, and no other byte has a meaning to the shell.
@@ -48,8 +47,6 @@ class Syntax:
         if kind == "raw_string":
             return text[1:-1]
         if kind == "string":
-            if not _ACTIVE_IN_STRINGS.search(text):
-                return text[1:-1]
             holds_a_command = any(child.type in _SUBSTITUTIONS for child in node.children)
             return UNKNOWN if holds_a_command else re.sub(r'\\(["$`\\])', r"\1", text[1:-1])
         if "`" in text or "$(" in text:

@@ -109,7 +109,7 @@ def test_only_a_new_session_is_rendered(load, logs, monkeypatch):
 
 def test_the_terminal_needs_no_template(command, logs):
     imported = command(logs, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "rich" in imported and "jinja2" not in imported
+    assert "termcolor" in imported and "jinja2" not in imported
 
 
 def test_the_cache_is_trimmed_by_the_first_run_of_a_day_that_adds_to_it(load, logs, tmp_path, monkeypatch):

@@ -1,14 +1,14 @@
 """Keep one comment for each series. A hidden first line says whose it is, and which run wrote it."""
 
-import re
 from typing import NamedTuple
 
 from tokenreport.action import runner
 from tokenreport.action.github import GitHub, GitHubError
 from tokenreport.action.series import Series
 from tokenreport.support.json_values import Json, as_object
+from tokenreport.support.patterns import regex
 
-_MARK = re.compile(r"<!-- tokenreport (?P<key>\S+) run (?P<run>\d+) attempt (?P<attempt>\d+) -->")
+_MARK = regex(r"<!-- tokenreport (?P<key>\S+) run (?P<run>\d+) attempt (?P<attempt>\d+) -->")
 _MOST_PAGES = 30
 
 

@@ -2,15 +2,15 @@
 
 import glob
 import os
-import re
 from pathlib import Path
 
 from msgspec import Struct
 
 from tokenreport.support.errors import InputError
+from tokenreport.support.patterns import regex
 
 _MOST_BASELINE_RUNS = 20
-_BUDGET = re.compile(r"\$?\d*\.?\d+|\+?\d*\.?\d+%")
+_BUDGET = regex(r"\$?\d*\.?\d+|\+?\d*\.?\d+%")
 
 
 class Inputs(Struct, kw_only=True):

@@ -1,6 +1,5 @@
 """An archive's index holds a second copy of each session, which stands in for a page that is lost."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,11 +7,12 @@ from tokenreport.archive.opening import is_damaged
 from tokenreport.history.profile import Profile
 from tokenreport.read import disk
 from tokenreport.schema.rows import SessionRow
+from tokenreport.support.patterns import regex
 
 INDEX, PAGES = "index.html", "sessions"
 # A session with several pages has a number after its stem.
-PAGE_NAME = re.compile(r"(?P<stem>(?:\d{4}-\d\d-\d\d|undated)-[0-9a-f]{10})(?:-\d+)?\.html")
-_SESSION_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+PAGE_NAME = regex(r"(?P<stem>(?:\d{4}-\d\d-\d\d|undated)-[0-9a-f]{10})(?:-\d+)?\.html")
+_SESSION_ID = regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def was_a_page(path: Path) -> bool:

@@ -16,11 +16,12 @@ from tokenreport.schema.rows import REGIONS
 from tokenreport.schema.totals import BUCKETS
 from tokenreport.support.errors import DamagedReportError, InputError, NotATranscriptError
 from tokenreport.support.json_values import LATEST_SECONDS, Json, as_count, as_object, parse
+from tokenreport.support.patterns import regex
 
-_DATA = re.compile(rb"<script\b[^>]*\bid=\"?report-data\b[^>]*>")
-_PROFILE = re.compile(rb"<script\b[^>]*\bclass=\"?profile(?![\w-])[^>]*>")
-_PRIMER = re.compile(rb"<script\b[^>]*\bclass=\"?profile-primer\b[^>]*>")
-_OWN_PAGE = re.compile(rb"<meta [^>]*content=\"tokenreport ")
+_DATA = regex(rb"<script\b[^>]*\bid=\"?report-data\b[^>]*>")
+_PROFILE = regex(rb"<script\b[^>]*\bclass=\"?profile(?![\w-])[^>]*>")
+_PRIMER = regex(rb"<script\b[^>]*\bclass=\"?profile-primer\b[^>]*>")
+_OWN_PAGE = regex(rb"<meta [^>]*content=\"tokenreport ")
 _HEAD_BYTES = 2000
 
 

@@ -1,6 +1,5 @@
 """Fill in what the first release's reports did not hold. None of their figures changes."""
 
-import re
 from collections import defaultdict
 
 from tokenreport.findings.fixes import ReportFacts
@@ -14,6 +13,7 @@ from tokenreport.schema.rows import Entry
 from tokenreport.session.harness import OWN_CODE
 from tokenreport.session.model_facts import FIVE_MINUTES, ONE_HOUR
 from tokenreport.support.grouping import grouped
+from tokenreport.support.patterns import regex
 from tokenreport.wording.findings import word_findings
 from tokenreport.wording.warnings import STORED
 
@@ -42,11 +42,11 @@ _CAUSES = {
     "uncached_resend": {"": "caching_off"},
 }
 _ABOUT_REQUESTS = ("cache_miss", "uncached_resend", "context_growth", "expensive_turn", "empty_polls", "large_prefix")
-_MERGED = re.compile(r": [\d,]+ smaller cases$")
-_LEADING_LABEL = re.compile(r"“(.+)” (?:returned very long output|was run although it is not installed)")
-_SERVER = re.compile(r"MCP server `(.+)` were")
-_THRESHOLD = re.compile(r"each above \$([\d,]+\.\d+)")
-_GROWTH = re.compile(r"from (\d[\d,]*(?:\.\d)?)([kM]?) tokens a request .* to (\d[\d,]*(?:\.\d)?)([kM]?) in the last")
+_MERGED = regex(r": [\d,]+ smaller cases$")
+_LEADING_LABEL = regex(r"“(.+)” (?:returned very long output|was run although it is not installed)")
+_SERVER = regex(r"MCP server `(.+)` were")
+_THRESHOLD = regex(r"each above \$([\d,]+\.\d+)")
+_GROWTH = regex(r"from (\d[\d,]*(?:\.\d)?)([kM]?) tokens a request .* to (\d[\d,]*(?:\.\d)?)([kM]?) in the last")
 _UNITS = {"": 1, "k": 1000, "M": 1_000_000}
 
 

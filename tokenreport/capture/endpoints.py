@@ -1,14 +1,14 @@
 """Which HTTP requests are model calls."""
 
-import re
-
 from msgspec import Struct
 
-_CALL = re.compile(r"/(?:messages|chat/completions|responses|responses/compact)$")
-_BEDROCK = re.compile(r"/model/(.+)(/invoke(?:-with-response-stream)?)$")
-_VERTEX = re.compile(r"/models/([^/]+)(:(?:rawPredict|streamRawPredict))$")
-_RETRIEVAL = re.compile(r"/responses/[^/]+$")
-_CANCELLATION = re.compile(r"/responses/[^/]+/cancel$")
+from tokenreport.support.patterns import regex
+
+_CALL = regex(r"/(?:messages|chat/completions|responses|responses/compact)$")
+_BEDROCK = regex(r"/model/(.+)(/invoke(?:-with-response-stream)?)$")
+_VERTEX = regex(r"/models/([^/]+)(:(?:rawPredict|streamRawPredict))$")
+_RETRIEVAL = regex(r"/responses/[^/]+$")
+_CANCELLATION = regex(r"/responses/[^/]+/cancel$")
 
 
 class Endpoint(Struct, frozen=True, kw_only=True):

@@ -1,16 +1,16 @@
 """Guess which tokenizer a run will need, so that it can load while the command's own code does."""
 
-import re
 from argparse import Namespace
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from tokenreport.session.model_facts import Tokenizer, facts_of
 from tokenreport.size import background
+from tokenreport.support.patterns import regex
 
 _GLIMPSE_BYTES = 1 << 16
-_USAGE = re.compile(rb'sage(?:_?[Mm]etadata)?":|"tokens":')
-_MODEL = re.compile(rb'"model": ?"([ -!#-~]+)"')
+_USAGE = regex(rb'sage(?:_?[Mm]etadata)?":|"tokens":')
+_MODEL = regex(rb'"model": ?"([ -!#-~]+)"')
 
 
 def warming_up(arguments: Namespace) -> AbstractContextManager[None]:

@@ -1,14 +1,14 @@
 """Describe a finding's largest cases. Only the first few are read, since a rollup keeps no others' labels."""
 
-import re
 from collections.abc import Callable
 
 from tokenreport.schema.findings import CASES_SHOWN, Case, Finding
 from tokenreport.schema.report import Report
 from tokenreport.support.figures import quoted, short_count
 from tokenreport.support.grouping import grouped
+from tokenreport.support.patterns import regex
 
-_FIGURE = re.compile(r"\d[\d,.]*[kM]? (?:tokens|seconds?|minutes?|hours?|days?)|line \d+")
+_FIGURE = regex(r"\d[\d,.]*[kM]? (?:tokens|seconds?|minutes?|hours?|days?)|line \d+")
 
 # This describes a case that has a size, given the label of its block.
 Describe = Callable[[Report, Finding, Case, str], str]

@@ -1,6 +1,5 @@
 """Choose requests by date, project, branch, pull request and session."""
 
-import re
 import time
 from datetime import date, datetime, timedelta
 from math import inf
@@ -14,9 +13,10 @@ from tokenreport.privacy.places import project_name, shown_parts
 from tokenreport.schema.detail import Detail
 from tokenreport.schema.projects import project_key
 from tokenreport.schema.rows import RequestRow, SessionRow
+from tokenreport.support.patterns import regex
 
-_SPAN = re.compile(r"(\d{1,4})([hdw])")
-_DAY_AND_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:.+")
+_SPAN = regex(r"(\d{1,4})([hdw])")
+_DAY_AND_TIME = regex(r"\d{4}-\d\d-\d\d[T ]\d\d:.+")
 _SECONDS = {"h": 3600, "d": 86_400, "w": 7 * 86_400}
 
 

@@ -1,7 +1,6 @@
 """Find the sessions of every installed agent, and make a job of each file that is named or found."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -10,9 +9,10 @@ from tokenreport.load.job import Job
 from tokenreport.read.disk import Disk
 from tokenreport.read.harnesses import HARNESSES
 from tokenreport.session.harness import Storage
+from tokenreport.support.patterns import regex
 
 _STORAGES = [each for harness in HARNESSES.values() if (own := harness.storage) for each in (own, *own.elsewhere)]
-_JSON_SUFFIX = re.compile(r"\*?\.json[^/]*$")
+_JSON_SUFFIX = regex(r"\*?\.json[^/]*$")
 
 
 def agent_folders() -> list[Path]:

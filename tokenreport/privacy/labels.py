@@ -1,6 +1,5 @@
 """Name blocks so that their owner recognises them, without any message text, argument or output."""
 
-import re
 from functools import cache
 from pathlib import PureWindowsPath
 
@@ -12,13 +11,14 @@ from tokenreport.session.actions.action import Action
 from tokenreport.session.actions.shell.programs import MAKES_A_WORKTREE
 from tokenreport.session.model import SKILL, Block, Region, Session
 from tokenreport.support.figures import shortened
+from tokenreport.support.patterns import regex
 
 _LONGEST_LABEL = 120
 _TITLE_LENGTH = 80
 _EXCERPT_LENGTH = 280
 _MASKED_WINDOW = 700  # masked before the cut, so that no secret is cut in half and missed
-_NAME = re.compile(r"/?([\w:.-]{1,60})")
-_INSTRUCTION_FILE = re.compile(r"([A-Z]+)(?:\.local|\.override)?\.md")
+_NAME = regex(r"/?([\w:.-]{1,60})")
+_INSTRUCTION_FILE = regex(r"([A-Z]+)(?:\.local|\.override)?\.md")
 _SKILL_FILE = "SKILL.md"
 _MOST_STEPS = 3
 _VERBS = {"read": "Read", "edit": "Edit", "write": "Write"}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from tokenreport.privacy.homes import HOME_IN_TEXT
+from tokenreport.support.patterns import regex
 
 MASK = "***"
 USER = "<user>"
@@ -41,7 +42,7 @@ _NOBODY = frozenset(
     "projects repos git docs documents desktop downloads tmp data build".split()
 )
 _SIGNS_OF_A_HOME = ("home", "user", "people", "/u", "scratch", "settings")
-_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
+_UNPRINTABLE = regex(r"[\s\x00-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
 
 
 def printable(text: str) -> str:

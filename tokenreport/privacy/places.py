@@ -9,24 +9,25 @@ from pathlib import Path
 from tokenreport.privacy.homes import Home, home_of, home_shown_by, is_above_homes, is_project
 from tokenreport.privacy.masking import Masker
 from tokenreport.privacy.worktrees import worktree_of
+from tokenreport.support.patterns import regex
 
 OUTSIDE = "<outside>"
 PRIVATE_HOST = "<private host>"
 
 _LONGEST_PATH = 1000
-_ABSOLUTE = re.compile(r"/|[A-Za-z]:|~|\$|%|[a-z]+:")
-_SETTINGS_FOLDER = re.compile(r"|/\.config/[a-z]+|/\.[a-z]+(?:/agent)?")
-_EXTENSION = re.compile(r"(?<=[^/])\.[A-Za-z0-9]{1,5}$")
-_LEADS_INTO_A_HOME = re.compile(r"(?:home\d*|Users)/[^/]+/")
-_LOOKS_LIKE_HOME = re.compile(r"(?:^|/)(?:home\d*|Users)/|-(?:home|Users)-")
-_HOST = re.compile(r"(?:https?|wss?|ftp)://(?:[^/?#\\\s]*@)?([a-z0-9._-]+|\[[0-9a-f:]+\])(?::\d+)?(?:[/?#]|$)")
-_PUBLIC_HOST = re.compile(r"(?:[a-z0-9-]+\.)+[a-z]{2,}")
+_ABSOLUTE = regex(r"/|[A-Za-z]:|~|\$|%|[a-z]+:")
+_SETTINGS_FOLDER = regex(r"|/\.config/[a-z]+|/\.[a-z]+(?:/agent)?")
+_EXTENSION = regex(r"(?<=[^/])\.[A-Za-z0-9]{1,5}$")
+_LEADS_INTO_A_HOME = regex(r"(?:home\d*|Users)/[^/]+/")
+_LOOKS_LIKE_HOME = regex(r"(?:^|/)(?:home\d*|Users)/|-(?:home|Users)-")
+_HOST = regex(r"(?:https?|wss?|ftp)://(?:[^/?#\\\s]*@)?([a-z0-9._-]+|\[[0-9a-f:]+\])(?::\d+)?(?:[/?#]|$)")
+_PUBLIC_HOST = regex(r"(?:[a-z0-9-]+\.)+[a-z]{2,}")
 _PRIVATE_PARTS = frozenset(
     "local localhost localdomain internal intranet intra corp lan home private test svc cluster arpa nip sslip ts "
     "ngrok ngrok-free trycloudflare".split()
 )
 # Agents name a project's folder after its whole path, with dashes. Nothing shows where the user's name ends in that.
-_FLATTENED_PATH = re.compile(r"-|[A-Za-z]--")
+_FLATTENED_PATH = regex(r"-|[A-Za-z]--")
 
 
 def project_name(folder: str) -> str:

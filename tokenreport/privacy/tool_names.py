@@ -12,12 +12,13 @@ from tokenreport.session.harness import OWN_CODE
 from tokenreport.session.model import SetupKind
 from tokenreport.session.servers import MCP_TOOL, server_of
 from tokenreport.support.figures import QUOTED_LABEL, quoted
+from tokenreport.support.patterns import regex
 
 _OTHER_TOOL = "Other tool"
 TOOL_REGIONS = ("tool_schema", "tool_call", "tool_result")
 # Older versions, plugins and gateways join a server's name to a tool's in these ways, whatever the harness.
-_OF_A_SERVER = re.compile(r"(?i)mcp[-_.:/]|.+__.")
-_QUALIFIED = re.compile(r"\S+[-.:/]\S+")
+_OF_A_SERVER = regex(r"(?i)mcp[-_.:/]|.+__.")
+_QUALIFIED = regex(r"\S+[-.:/]\S+")
 
 
 def public_tool_name(name: str, harnesses: Sequence[str]) -> str:

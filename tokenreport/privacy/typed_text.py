@@ -2,13 +2,15 @@
 
 import re
 
+from tokenreport.support.patterns import regex
+
 # Codex's editors and desktop program write sections of context, and then this heading.
-_REQUEST_HEADING = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
+_REQUEST_HEADING = regex(r"^## My request(?: for Codex)?:", re.MULTILINE)
 _CONTEXT_TAGS = (
     r"ide_\w+|system[-_]reminder|environment_(?:details|context)|current_datetime|(?:editor|workspace)_?(?:context|info)"
     r"|in-app-browser-context|additional_data|attached_files|attachments|user_info|mode_notice"
 )
-_PREAMBLE = re.compile(
+_PREAMBLE = regex(
     rf"\s*(?:<(?P<tag>{_CONTEXT_TAGS})(?:\s[^<>]*)?>.*?(?:</(?P=tag)>|\Z)"
     # Without the heading of a request, the text has been cut short, as a session's own title is.
     r"|# (?:Context from my IDE setup|Files mentioned by the user|In app browser):.*"
@@ -17,12 +19,12 @@ _PREAMBLE = re.compile(
     r"|-----BEGIN FILE id=.*?(?:-----END FILE[^\n]*|\Z))",  # an attachment in Pydantic AI
     re.DOTALL | re.IGNORECASE,
 )
-_WRAPPED = re.compile(
+_WRAPPED = regex(
     r"\s*<(?P<tag>task|feedback|pr_description|user_?(?:input|query|message|request))(?:\s[^<>]*)?>"
     r"(?:\s*Consider the following PR description:)?(?P<request>.*?)(?:</(?P=tag)>|\Z)",
     re.DOTALL | re.IGNORECASE,
 )
-_COMMAND_TAG = re.compile(r"(?s)<(command-name|command-args|bash-input)>(.*?)(?:</\1>|$)")
+_COMMAND_TAG = regex(r"(?s)<(command-name|command-args|bash-input)>(.*?)(?:</\1>|$)")
 _LONGEST_COMMAND = 1400
 
 

@@ -6,7 +6,6 @@ It notes what each reading depends on, so that the cache knows when that has cha
 import errno
 import fnmatch
 import os
-import re
 import stat
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -19,9 +18,11 @@ from typing import IO, Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 
+from tokenreport.support.patterns import regex
+
 _CLOCK_TICK = 20_000_000  # in nanoseconds; a file's time can lag the clock by this much
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.EINVAL)  # nothing is there, or could be
-_WILDCARD = re.compile(r"[*?[]")
+_WILDCARD = regex(r"[*?[]")
 
 Value = TypeVar("Value")
 FileState = tuple[int, int, int, int] | None  # when it was written and changed, its size and its inode

@@ -3,7 +3,6 @@
 Each harness states what was seen of it, in `Checked`. The logs of that release and of earlier ones are trusted.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -22,12 +21,13 @@ from tokenreport.session.notice import Notice
 from tokenreport.support.errors import InputError
 from tokenreport.support.grouping import grouped
 from tokenreport.support.json_values import Json, as_text
+from tokenreport.support.patterns import regex
 
 _NAMING_KEYS = ("type", "subtype", "role", "say")
 _RECORDS_TO_TRY = 200
 _JSON_FILES = "*.json*"
-_OF_SESSIONS = re.compile("session|message|usage|thread|conversation")
-_SECRET = re.compile("account|credential|secret|password|api_?key|(access|refresh|auth)_?token")
+_OF_SESSIONS = regex("session|message|usage|thread|conversation")
+_SECRET = regex("account|credential|secret|password|api_?key|(access|refresh|auth)_?token")
 
 
 def check_session(session: Session, source: Input) -> None:

@@ -1,7 +1,5 @@
 """A summary for a pull-request comment or a job summary."""
 
-import re
-
 from tokenreport.privacy.masking import printable
 from tokenreport.render.changes import budget_phrase, budget_sentence
 from tokenreport.render.environment import render_template
@@ -13,11 +11,12 @@ from tokenreport.schema.findings import Finding
 from tokenreport.schema.plan import PlanStep
 from tokenreport.schema.report import Report
 from tokenreport.support.figures import with_spans
+from tokenreport.support.patterns import regex
 
 _LONGEST_SENTENCE, _LONGEST_LABEL = 600, 160  # with the template's row counts, these keep it within a comment's limit
 _MARKS = {"held": "✅ ", "over": "❌ ", "unknown": "⚠️ "}
 _ESCAPES = {ord(sign): f"\\{sign}" for sign in "\\`*_[]<>|~&!$"}
-_AUTOLINK = re.compile(r"[@#](?=\w)|:(?=//|\w+:)|(?<=www)\.")
+_AUTOLINK = regex(r"[@#](?=\w)|:(?=//|\w+:)|(?<=www)\.")
 _WORD_JOINER, _APOSTROPHE = "\u2060", "'"
 
 

@@ -1,12 +1,11 @@
 """What a session is called in a list, so that the person who ran it can recognise it."""
 
-import re
-
 from tokenreport.schema.rows import SessionRow
 from tokenreport.support.local_days import local_minute
+from tokenreport.support.patterns import regex
 
 # These are the start of a UUID or a hash, and a long word in which letters and digits mix.
-_MACHINE_MADE = re.compile(r"(?=[0-9a-f]{0,7}\d)[0-9a-f]{8}|(?=[^\W_]{0,15}\d)[^\W_]{16}")
+_MACHINE_MADE = regex(r"(?=[0-9a-f]{0,7}\d)[0-9a-f]{8}|(?=[^\W_]{0,15}\d)[^\W_]{16}")
 
 
 def session_title(row: SessionRow) -> str:

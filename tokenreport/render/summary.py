@@ -1,6 +1,5 @@
 """The headline and the breakdowns, as the page, the Markdown and the terminal all show them."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
 
@@ -24,6 +23,7 @@ from tokenreport.session.price_sources import PriceSource
 from tokenreport.support.figures import day, dollars, first_few, percent, plural, short_count
 from tokenreport.support.grouping import grouped
 from tokenreport.support.local_days import local_day
+from tokenreport.support.patterns import regex
 
 _BREAKDOWN_NAMES = {
     "owner": "owner",
@@ -32,7 +32,7 @@ _BREAKDOWN_NAMES = {
     "harness": "agent",
     "call_site": "call site",
 }
-_REMAINDER = re.compile(r"[\d,]+ others")  # This is the last row of a long breakdown.
+_REMAINDER = regex(r"[\d,]+ others")  # This is the last row of a long breakdown.
 _IN_A_SENTENCE: dict[Region, str] = {
     "system": "the system prompt",
     "assistant_message": "the model's replies",

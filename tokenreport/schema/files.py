@@ -1,10 +1,10 @@
 """Tell from a block's label which file it is about, so that reports of every release can rank files."""
 
-import re
+from tokenreport.support.patterns import regex
 
 # A block about several files, or about a command too, belongs to none: the log does not say how it divides.
 # The scripts are given this pattern, so it keeps to what JavaScript reads alike.
-FILE_LABEL = re.compile(
+FILE_LABEL = regex(
     r"^(?:Read|Edit|Write|Edited file|Attached file|Instructions) "
     r"(?!<outside>|saved tool output$|skill |.* \+ |.* and \d+ more$)(.+)$"
 )

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
+from tokenreport.support.patterns import regex
+
 Provider = Literal["anthropic", "openai", "google", "other"]
 # "stand-in" serves models whose tokenizer is not public, and divides totals that usage has fixed.
 Tokenizer = Literal["cl100k_base", "o200k_base", "stand-in"]
@@ -103,9 +105,9 @@ _TABLE = (
     }),
 )  # fmt: skip
 
-_CLAUDE = re.compile(r"claude-(?:(?P<series>[a-z]+)-)?(?P<major>\d)(?:[-.](?P<minor>\d)(?!\d))?(?:-(?P<later>[a-z]+))?")
-_OPENAI = re.compile(r"gpt-(?P<major>\d+)(?:\.(?P<minor>\d+))?(?P<omni>o)?|(?:^|/)(?P<reasoner>o\d\b|codex)")
-_GEMINI = re.compile(r"gemini-(?P<major>\d+)(?:\.(?P<minor>\d+))?")
+_CLAUDE = regex(r"claude-(?:(?P<series>[a-z]+)-)?(?P<major>\d)(?:[-.](?P<minor>\d)(?!\d))?(?:-(?P<later>[a-z]+))?")
+_OPENAI = regex(r"gpt-(?P<major>\d+)(?:\.(?P<minor>\d+))?(?P<omni>o)?|(?:^|/)(?P<reasoner>o\d\b|codex)")
+_GEMINI = regex(r"gemini-(?P<major>\d+)(?:\.(?P<minor>\d+))?")
 
 
 @cache

@@ -1,18 +1,17 @@
 """A block's size before usage is consulted: its text's tokens, scaled to the model, plus the provider's framing."""
 
-import re
-
 from tokenreport.session.model import TOOL_PROMPT, Basis, Block, Region
 from tokenreport.session.model_facts import ModelFacts
 from tokenreport.size.counts import TextCounts
 from tokenreport.size.images import image_tokens
+from tokenreport.support.patterns import regex
 
 _UNSEEN_CONTENT = 500  # a stand-in for a file or ciphertext, until usage shows its size
 _CHARACTERS_PER_TOKEN = 4
 _MESSAGE_FRAMING = 4
 # Hidden thinking leaves only a signature, whose length follows the thinking's closely. Both are in tokens.
 _THINKING_PER_SIGNATURE_CHARACTER, _EMPTY_SIGNATURE = 0.29, 96
-_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?')  # one that is not closed must not be searched again
+_STRING = regex(r'"[^"\\]*(?:\\.[^"\\]*)*"?')  # one that is not closed must not be searched again
 
 
 class Estimator:

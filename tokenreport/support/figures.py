@@ -1,16 +1,17 @@
 """Small phrases and figures that messages, findings and renderers share."""
 
-import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+
+from tokenreport.support.patterns import regex
 
 # Sums of floats depend on their order, so these two leave room for that error.
 _HALF = 0.500001
 _NOTHING = 1e-12
 
 _OPEN, _CLOSE = "“", "”"
-QUOTED_LABEL = re.compile(f"{_OPEN}[^{_CLOSE}]*{_CLOSE}")
-_SPAN = re.compile(f"({QUOTED_LABEL.pattern}|`[^`]+`)")
+QUOTED_LABEL = regex(f"{_OPEN}[^{_CLOSE}]*{_CLOSE}")
+_SPAN = regex(f"({QUOTED_LABEL.pattern}|`[^`]+`)")
 
 
 def quoted(label: str) -> str:

@@ -1,10 +1,11 @@
 """Reduce the address of a repository to its name, so that its host, owner and credentials go no further."""
 
-import re
 from urllib.parse import unquote
 
-_HOSTED = re.compile(r"(?:[a-z+]+://)?(?:[^?#]*@)?[^/\\:@]{2,}(?::\d+/|[:/])(?P<path>[^@?#]+)(?:[?#][^@]*)?")
-_NAME = re.compile(r"\w[\w. -]{0,99}|\.\w[\w.-]{0,98}")
+from tokenreport.support.patterns import regex
+
+_HOSTED = regex(r"(?:[a-z+]+://)?(?:[^?#]*@)?[^/\\:@]{2,}(?::\d+/|[:/])(?P<path>[^@?#]+)(?:[?#][^@]*)?")
+_NAME = regex(r"\w[\w. -]{0,99}|\.\w[\w.-]{0,98}")
 _LONGEST_ADDRESS = 2000
 
 

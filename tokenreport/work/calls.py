@@ -10,12 +10,13 @@ from tokenreport.session.actions.action import Action
 from tokenreport.session.model import Block, Session
 from tokenreport.session.tools import Tools
 from tokenreport.support.json_values import as_object, as_text, parse
+from tokenreport.support.patterns import regex
 
 # "returned" is without a sign of failure, in a log that need not have shown one. "stopped" is refused or cut short.
 Ending = Literal["succeeded", "failed", "returned", "running", "stopped", "unanswered"]
 
 _EDGE = 400  # a harness puts its own words at the top of a result, or at the bottom
-_STOPPED = re.compile(r"reject|denied|blocked|want to proceed|abort|interrupt|cancel|timed out|tool_use_error", re.I)
+_STOPPED = regex(r"reject|denied|blocked|want to proceed|abort|interrupt|cancel|timed out|tool_use_error", re.I)
 
 
 class Call(Struct, gc=False):

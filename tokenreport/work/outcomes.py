@@ -7,21 +7,22 @@ from msgspec import Struct
 
 from tokenreport.session.actions.action import Action, Deed, is_scratch
 from tokenreport.session.model import Block, GitRecord, Session
+from tokenreport.support.patterns import regex
 from tokenreport.work.activities import activity_of_step
 from tokenreport.work.calls import Call, Ending
 
 # Output that is quoted in JSON has its line breaks escaped.
 _LINE_START = r'(?:^|(?<=\\n)|(?<="output":"))'
 _LINE_END = r"(?=\r?$|\\r|\\n)"
-_COMMIT = re.compile(rf"{_LINE_START}\[[^\s\]]{{1,200}} (?:HEAD |\(root-commit\) )?([0-9a-f]{{7,40}})\] ", re.M)
+_COMMIT = regex(rf"{_LINE_START}\[[^\s\]]{{1,200}} (?:HEAD |\(root-commit\) )?([0-9a-f]{{7,40}})\] ", re.M)
 _SHORT_HASH = 7
 _NOTHING_RECORDED = GitRecord()
-_NOT_COMMITTED = re.compile(r"nothing (?:added )?to commit|no changes added to commit")
+_NOT_COMMITTED = regex(r"nothing (?:added )?to commit|no changes added to commit")
 _PULL_REQUEST_URL = r"https://[\w.-]+/[\w.-]+/[\w.-]+/pull/(\d{1,9})"
-_PRINTED_URL = re.compile(rf"{_LINE_START}{_PULL_REQUEST_URL}{_LINE_END}", re.M)
-_NOT_OPENED = re.compile(r"already exists:|pull request create failed")
-_PUSHED = re.compile(r"(?:[0-9a-f]{7}\.\.\.?[0-9a-f]{7,40}|\[new branch\]) +(\S{1,200}) -> ([^\s\\]{1,200})")
-_ALREADY_OPEN = re.compile(rf"already exists:(?:\s|\\[rn])*{_PULL_REQUEST_URL}")
+_PRINTED_URL = regex(rf"{_LINE_START}{_PULL_REQUEST_URL}{_LINE_END}", re.M)
+_NOT_OPENED = regex(r"already exists:|pull request create failed")
+_PUSHED = regex(r"(?:[0-9a-f]{7}\.\.\.?[0-9a-f]{7,40}|\[new branch\]) +(\S{1,200}) -> ([^\s\\]{1,200})")
+_ALREADY_OPEN = regex(rf"already exists:(?:\s|\\[rn])*{_PULL_REQUEST_URL}")
 
 
 class Outcome(Struct, kw_only=True, gc=False):

@@ -1,8 +1,8 @@
 """A model's name as it was logged -> the names under which the price list may hold it."""
 
-import re
-
 from msgspec import Struct
+
+from tokenreport.support.patterns import regex
 
 _SAME_PRICE_AS = {"claude-mythos-5": "claude-fable-5", "claude-mythos-5-1": "claude-fable-5-1"}
 # What frameworks write before a name, as `prefix/name` or `prefix:name`, and the list's id for that provider.
@@ -38,15 +38,15 @@ _PROVIDERS = {
 _RELAYS = frozenset({"litellm", "litellm_proxy", "gateway", "openai-api", "converse", "invoke", "responses"})
 _API_MAKERS = frozenset({"anthropic", "google", "mistral", "openai"})
 
-_PREFIXED = re.compile(r"(?P<prefix>[a-z][\w.-]*)/(?P<rest>.+)|(?P<word>[a-z][a-z_-]*):(?P<after>.+)")
-_VERTEX_PATH = re.compile(r"(?:^|/)publishers/[^/]+/models/(?P<name>.+)")
-_BEDROCK_ARN = re.compile(r"arn:aws[a-z-]*:bedrock:[^/]*:(?:inference-profile|foundation-model)/(?P<name>.+)")
-_BEDROCK_ID = re.compile(r"([a-z-]+\.)?(anthropic|amazon|meta|mistral|cohere|deepseek|openai|qwen)\.[a-z]")
-_FINE_TUNE = re.compile(r"ft:(?P<base>[^:]+)|(?P<azure_base>gpt-[^:/]+?)\.ft-")
-_CLOSED_MODEL = re.compile(r"/(?P<name>(?:claude-|gemini-|gpt-\d)[\w.-]*)$")
-_LOCAL_TAG = re.compile(r"[\w.-]+:(?:latest|[\d.x]+b\b.*)")  # as in deepseek-r1:8b
-_RELEASE_DATE = re.compile(r"[-@]\d{4}-?\d{2}-?\d{2}$")
-_DOTTED_CLAUDE = re.compile(r"^(claude-(?:[a-z]+-)?\d)\.(?=\d)")
+_PREFIXED = regex(r"(?P<prefix>[a-z][\w.-]*)/(?P<rest>.+)|(?P<word>[a-z][a-z_-]*):(?P<after>.+)")
+_VERTEX_PATH = regex(r"(?:^|/)publishers/[^/]+/models/(?P<name>.+)")
+_BEDROCK_ARN = regex(r"arn:aws[a-z-]*:bedrock:[^/]*:(?:inference-profile|foundation-model)/(?P<name>.+)")
+_BEDROCK_ID = regex(r"([a-z-]+\.)?(anthropic|amazon|meta|mistral|cohere|deepseek|openai|qwen)\.[a-z]")
+_FINE_TUNE = regex(r"ft:(?P<base>[^:]+)|(?P<azure_base>gpt-[^:/]+?)\.ft-")
+_CLOSED_MODEL = regex(r"/(?P<name>(?:claude-|gemini-|gpt-\d)[\w.-]*)$")
+_LOCAL_TAG = regex(r"[\w.-]+:(?:latest|[\d.x]+b\b.*)")  # as in deepseek-r1:8b
+_RELEASE_DATE = regex(r"[-@]\d{4}-?\d{2}-?\d{2}$")
+_DOTTED_CLAUDE = regex(r"^(claude-(?:[a-z]+-)?\d)\.(?=\d)")
 _LONGEST_NAME = 400
 
 

@@ -27,17 +27,18 @@ from tokenreport.session.controls import Option
 from tokenreport.session.servers import server_of
 from tokenreport.support.figures import listed, quoted
 from tokenreport.support.grouping import grouped
+from tokenreport.support.patterns import regex
 
 _USEFUL_RESULT = 2000  # A saving assumes that this many tokens of a result were needed.
 _HEAVY = 5000
 _WANTED_WHOLE = ("read", "diff", "subagent", "skill", "question", "tool_search")
 # An agent obeys its instruction file, so a transcript may put nothing there but a few words of a command's name.
-_COMMAND = re.compile(r"[\w./:@-]+(?: [\w./:@-]+){0,3}")
+_COMMAND = regex(r"[\w./:@-]+(?: [\w./:@-]+){0,3}")
 # An interpreter alone runs anything, so no standing instruction can be about it.
-_SAYS_NOTHING = re.compile(r"script|node|deno|bun|python[\d.]*|ruby|perl|php|(?:ba|z)?sh|\d+ more")
+_SAYS_NOTHING = regex(r"script|node|deno|bun|python[\d.]*|ruby|perl|php|(?:ba|z)?sh|\d+ more")
 _RUN_HOOKS = ("git commit", "git push")
 # Git itself prints such a line for each file, object or branch.
-_GITS_OWN_LINE = re.compile(
+_GITS_OWN_LINE = regex(
     r"^(?: (?:create mode|delete mode|rename|[*+=!-] \[)|remote: |\w+ (?:objects|deltas): | \S.{0,200} \| +(?:\d|Bin))",
     re.MULTILINE,
 )

@@ -1,7 +1,5 @@
 """Find failed tool calls, and claim those that keep failing in a way that can be prevented."""
 
-import re
-
 from tokenreport.charge.ledger import Account
 from tokenreport.findings.context import RuleContext, any_of
 from tokenreport.findings.fixes import Remedy, ReportFacts, User, instruct
@@ -10,9 +8,10 @@ from tokenreport.findings.rule import AsStep, Name, Rule, is_named, needs_result
 from tokenreport.findings.wasted_requests import by_caller, called_nothing_else, observed_if_rare
 from tokenreport.schema.findings import Finding
 from tokenreport.support.figures import quoted
+from tokenreport.support.patterns import regex
 
 _ERROR_WINDOW = 600
-_MISSING_COMMAND = re.compile(r"command not found: ([\w.+-]+)|([\w.+-]+): (?:command )?not found(?!:)")
+_MISSING_COMMAND = regex(r"command not found: ([\w.+-]+)|([\w.+-]+): (?:command )?not found(?!:)")
 
 
 def _find(context: RuleContext) -> list[Hit]:

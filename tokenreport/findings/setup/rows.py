@@ -10,11 +10,10 @@ from tokenreport.findings.context import RuleContext
 from tokenreport.findings.setup.installed import Installed, size_in_one_context
 from tokenreport.privacy.labels import Labeller
 from tokenreport.schema.setup import SetupPiece, SetupRow
+from tokenreport.support.patterns import regex
 
 _MOST_SECTIONS = 20
-_FENCE_OR_HEADING = re.compile(
-    r"^ {0,3}(?:(?P<fence>```|~~~)|(?P<marks>#{1,6})[ \t]+(?P<heading>[^\n]+))", re.MULTILINE
-)
+_FENCE_OR_HEADING = regex(r"^ {0,3}(?:(?P<fence>```|~~~)|(?P<marks>#{1,6})[ \t]+(?P<heading>[^\n]+))", re.MULTILINE)
 _LEVELS = 2  # deeper headings stay inside their section
 
 

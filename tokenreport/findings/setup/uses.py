@@ -9,9 +9,10 @@ from tokenreport.session.actions.action import Action
 from tokenreport.session.model import SKILL, Block, Session, SetupKind
 from tokenreport.session.servers import server_of
 from tokenreport.support.json_values import as_object, as_text, parse
+from tokenreport.support.patterns import regex
 
-_TYPED_COMMAND = re.compile(r"(?:^|>)[/$]([\w:-]+)")
-_SKILL_FILE = re.compile(r"([^/\\]+)[/\\]SKILL\.md$")
+_TYPED_COMMAND = regex(r"(?:^|>)[/$]([\w:-]+)")
+_SKILL_FILE = regex(r"([^/\\]+)[/\\]SKILL\.md$")
 _COMMAND_WINDOW = 300
 
 

@@ -3,7 +3,6 @@
 That is so in reports of the first release, in merged rows, and for calls that had neither id nor time.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from math import isclose
@@ -15,11 +14,12 @@ from tokenreport.schema.report import FIRST_RELEASE
 from tokenreport.schema.rows import RequestRow, SessionRow
 from tokenreport.support.errors import InputError
 from tokenreport.support.grouping import grouped
+from tokenreport.support.patterns import regex
 
 _SHARE_IN_COMMON = 0.6
 _ESTIMATE_DRIFT = 0.25
 _MOST_CALLS_A_SECOND = 50
-_DECORATION = re.compile(r"^.*/|\.(?:gz|zst|xz|bz2)\b| \(\d+\)$")
+_DECORATION = regex(r"^.*/|\.(?:gz|zst|xz|bz2)\b| \(\d+\)$")
 
 
 class _Copy(Struct, kw_only=True, eq=False):

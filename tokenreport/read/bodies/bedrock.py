@@ -2,15 +2,15 @@
 
 import binascii
 import json
-import re
 
 from tokenreport.read.bodies.blocks import Reply, service_tier
 from tokenreport.read.bodies.content import content_blocks
 from tokenreport.session.model import TokenUsage
 from tokenreport.support.json_values import Json, as_count, as_object, as_objects, as_text, parse
+from tokenreport.support.patterns import regex
 
 # A frame's lengths and checksums are binary, and a log that saves it as text destroys them. This part survives.
-_FRAME = re.compile(r":event-type\x07\x00[\s\S](\w+)[^{]{0,200}(?=\{)")
+_FRAME = regex(r":event-type\x07\x00[\s\S](\w+)[^{]{0,200}(?=\{)")
 # Bedrock's own counts, for any maker's model: in a stream's last event, or else in these headers.
 _METRICS = "amazon-bedrock-invocationMetrics"
 _HEADERS = {

@@ -10,8 +10,9 @@ from msgspec import Struct
 
 from tokenreport.session.model import TOOL_PROMPT, Block, Iteration, TokenUsage
 from tokenreport.support.json_values import Json, as_text, dump
+from tokenreport.support.patterns import regex
 
-_RETRIEVAL_MARK = re.compile(
+_RETRIEVAL_MARK = regex(
     r":(?:(?<=retrieved:)|(?<=chunk:)|(?<=source:)|(?<=document:)|(?<=passage:)|(?<=excerpt:))", re.I
 )
 _HEADER_LENGTH, _JPEG_HEADER_LENGTH = 4000, 400_000  # in base64; a JPEG's size can follow long metadata

@@ -1,12 +1,12 @@
 """Find token counts in JSON of any shape, by the words in their keys. This never says what a count means."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from tokenreport.session.model import TokenUsage
 from tokenreport.support.json_values import Json, as_count, as_text, dump, parse
+from tokenreport.support.patterns import regex
 
 # What people, models and tools wrote. Numbers in it are not the log's own.
 _FREE_FORM = frozenset(
@@ -14,7 +14,7 @@ _FREE_FORM = frozenset(
     "json logprobs parameters parsed response_format tool_calls toolCalls tool_kwargs toolConfig toolResult tools "
     "toolUse variables".split()
 )
-_WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_WORD = regex("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _TOKEN_WORDS = frozenset(("tok", "toks", "usage", "usages"))
 _OTHER_SUBJECTS = frozenset(
     "access auth budget cpu disk limit limits max price prices pricing rate refresh schema".split()

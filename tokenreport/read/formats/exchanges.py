@@ -9,14 +9,15 @@ from tokenreport.read.bodies import by_shape
 from tokenreport.read.call_log import CallLog
 from tokenreport.session.model import Request
 from tokenreport.support.json_values import Json
+from tokenreport.support.patterns import regex
 
-_MODEL_IN_PATH = re.compile(r"/models/([^/:]+):|/model/(.+)/(?:converse|invoke)")
+_MODEL_IN_PATH = regex(r"/models/([^/:]+):|/model/(.+)/(?:converse|invoke)")
 _FREE_PATHS = ("/count_tokens", "/count-tokens", ":countTokens", "/input_tokens", "/moderations", "/input_items")
 _MEDIA_CALLS = {
     "image call": ("/images/generations", "/images/edits", "/images/variations"),
     "speech call": ("/audio/speech", "/audio/transcriptions", "/audio/translations"),
 }
-_TIMED_OUT = re.compile("(?<!connect)timeout|timed out|interrupted|cancel", re.IGNORECASE)
+_TIMED_OUT = regex("(?<!connect)timeout|timed out|interrupted|cancel", re.IGNORECASE)
 
 
 class Exchange(Struct, kw_only=True):

@@ -2,7 +2,6 @@
 
 import binascii
 import io
-import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -28,9 +27,10 @@ from tokenreport.support.json_values import (
     as_time,
     parse,
 )
+from tokenreport.support.patterns import regex
 
 FORMAT = "HTTP archive"
-_MODEL_PATH = re.compile(
+_MODEL_PATH = regex(
     r"/(completions|embeddings|responses(/[^/]+){0,2}|model/.+/(converse|invoke)[^/]*"
     r"|retrieveAndGenerate|agentAliases/.+/text)$|:(streamG|g)enerateContent$"
     r"|\.(anthropic|cohere)\.(ai|com)/v\d/(messages|complete|chat|generate|embed)$"
@@ -38,7 +38,7 @@ _MODEL_PATH = re.compile(
 
 _LONGEST = EXPANSION_CHECKED_FROM
 _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
-_TOKEN_COUNT = re.compile(rb'[tT]oken(?:s|Count)"\s*:\s*\d')
+_TOKEN_COUNT = regex(rb'[tT]oken(?:s|Count)"\s*:\s*\d')
 _TEXT_STARTS = (b"{", b"[{", b"[\n", b"data:", b"event:")
 _ZLIB_OR_GZIP, _BARE_DEFLATE = 32 + zlib.MAX_WBITS, -zlib.MAX_WBITS
 

@@ -1,6 +1,5 @@
 """Read text as numbered JSON records, however the file was saved."""
 
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -15,6 +14,7 @@ from tokenreport.read.source.stream import MEGABYTE, ByteStream, Readable
 from tokenreport.read.source.text import Text
 from tokenreport.support.errors import InputError, NotATranscriptError
 from tokenreport.support.json_values import Json, as_objects
+from tokenreport.support.patterns import regex
 
 MAX_DOCUMENT = 1024 * MEGABYTE
 MAX_NESTING = 200  # always read; the interpreter's own limit, which refuses, lies above this
@@ -32,7 +32,7 @@ _BYTES_ONCE_DECODED = {
     b",": 32,
 }
 _NOT_MARKS = bytes(set(range(256)) - {mark[0] for mark in _BYTES_ONCE_DECODED})
-_USAGE_KEY = re.compile(rb'(?:[uU]sage|tokens|usageMetadata)"\s*:\s*\{')
+_USAGE_KEY = regex(rb'(?:[uU]sage|tokens|usageMetadata)"\s*:\s*\{')
 
 Shape = TypeVar("Shape")
 Item = TypeVar("Item")

@@ -8,15 +8,16 @@ from typing import Any
 import msgspec
 
 from tokenreport.support.json_values import Json
+from tokenreport.support.patterns import regex
 
 # Each failure costs a pass over the text, so text that is damaged throughout is given up on.
 MOST_FAILURES = 200
 
-_BETWEEN_RECORDS = re.compile(r"[\s\0\ufeff,\[\]]*")
-_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+_BETWEEN_RECORDS = regex(r"[\s\0\ufeff,\[\]]*")
+_SURROGATE = regex(rb"\\u[dD][89a-fA-F]")
 # An escaped backslash and a whole pair are matched only so that they are stepped over.
-_HALF_A_PAIR = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
-_GLUED_RECORD = re.compile(r'(?<![:,\[])(?<![:,] )\{"\w')
+_HALF_A_PAIR = regex(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
+_GLUED_RECORD = regex(r'(?<![:,\[])(?<![:,] )\{"\w')
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 

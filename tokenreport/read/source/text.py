@@ -8,13 +8,14 @@ from collections.abc import Iterator
 
 from tokenreport.read.source.stream import CHUNK, MEGABYTE, ByteStream, Chunks
 from tokenreport.support.errors import InputError, NotATranscriptError
+from tokenreport.support.patterns import regex
 
 MAX_LINE = 256 * MEGABYTE
 
 _PADDING = "\0\ufeff \t\r\n"
-_JSON_START = re.compile(r'\{\s*("|\}|$)|\[\s*([{\[]|$)')
-_LINE_OF_JSON = re.compile(r"^[\0\ufeff \t]*[{\[]", re.MULTILINE)
-_CONVERSATION_KEY = re.compile(
+_JSON_START = regex(r'\{\s*("|\}|$)|\[\s*([{\[]|$)')
+_LINE_OF_JSON = regex(r"^[\0\ufeff \t]*[{\[]", re.MULTILINE)
+_CONVERSATION_KEY = regex(
     r'"(messages|role|parentUuid|sessionId|usage|usageMetadata|choices|resourceSpans|\w*(input|prompt)_?[tT]okens)"\s*:'
 )
 

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from tokenreport.render.environment import asset
+from tokenreport.support.patterns import regex
 
 _STYLES = (
     "palette",
@@ -27,8 +28,8 @@ _STYLES = (
     "frame",
 )
 _D3 = "array color interpolate scale selection axis path shape hierarchy".split()  # each after those that it needs
-_IMPORT = re.compile(r'\nimport (?P<names>\{[^}]*\}) from "(?P<path>[^"]+)";')
-_EXPORT = re.compile(r"\nexport (?=(?:const|function|async function) (\w+))")
+_IMPORT = regex(r'\nimport (?P<names>\{[^}]*\}) from "(?P<path>[^"]+)";')
+_EXPORT = regex(r"\nexport (?=(?:const|function|async function) (\w+))")
 
 
 class Bundle(Struct, frozen=True):

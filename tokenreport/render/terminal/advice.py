@@ -23,7 +23,7 @@ def top_changes(summary: Summary) -> Lines:
     if listed := [name for name, things in more.items() if things]:
         hints.append(f"With --flags: {', '.join(listed)}.")
     if hints:
-        yield from paragraph(" ".join(hints), "dim")
+        yield from paragraph(" ".join(hints), "dark")
 
 
 def all_findings(summary: Summary) -> Lines:
@@ -34,7 +34,7 @@ def all_findings(summary: Summary) -> Lines:
     yield from _changes("Findings", summary, worthwhile)
     if folded := [each for each in summary.savings if each.is_folded]:
         amount = f"{plural(len(folded), 'small or past saving')}, {summary.saved(folded)} in all"
-        yield from paragraph(f"Not worth a change: {amount}. The page and the JSON list them.", "dim")
+        yield from paragraph(f"Not worth a change: {amount}. The page and the JSON list them.", "dark")
     yield from _changes("Recurring costs", summary, [each for each in summary.observations if each.is_promoted])
     yield from setup(summary, _SETUP_ROWS)
     yield from _changes("Observations", summary, [each for each in summary.observations if not each.is_promoted])
@@ -42,9 +42,9 @@ def all_findings(summary: Summary) -> Lines:
     subject = "the priced part" if summary.is_partly_priced else "it"
     yield from table(f"What if {subject} had… (each priced alone)", rows, "><")
     for assumptions in dict.fromkeys(each.assumptions for each in report.what_ifs):
-        yield indented(text(assumptions, "dim"))
+        yield indented(text(assumptions, "dark"))
     if passed := [check.kind for check in report.checks if check.status == "passed"]:
-        yield from paragraph(f"Rules that passed: {', '.join(passed)}", "dim")
+        yield from paragraph(f"Rules that passed: {', '.join(passed)}", "dark")
     skipped = [(check.kind, check.reason) for check in report.checks if check.status == "skipped"]
     yield from table("Rules that could not run", skipped, "<<")
 
@@ -64,18 +64,16 @@ def setup(summary: Summary, count: int) -> Lines:
     ]
     yield from table("What your set-up costs (with its tokens in each request)", rows, ">><<<<")
     if (rest := len(summary.report.setup) - len(rows)) > 0:
-        yield indented(text(f"and {rest:,} more; --rows setup lists them all", "dim"))
+        yield indented(text(f"and {rest:,} more; --rows setup lists them all", "dark"))
 
 
 def _plan(summary: Summary) -> Lines:
     plan = summary.plan
     yield from heading("What to change")
     for number, step in enumerate(plan.steps, 1):
-        yield indented(
-            text(f"{number}. {plan.saved(step)}  ", "bold") + text(f"{step.title} [{step.kind}]", "not bold")
-        )
+        yield indented(text(f"{number}. {plan.saved(step)}  ", "bold", then=f"{step.title} [{step.kind}]"))
         yield indented(text(step.action), by=5)
-        yield indented(text(f"{plan.risk_label(step)}: {step.risk}", "dim"), by=5)
+        yield indented(text(f"{plan.risk_label(step)}: {step.risk}", "dark"), by=5)
     yield indented(text(plan.safe_part if plan.steps else f"{plan.headline} {plan.why_empty}"))
 
 
@@ -87,10 +85,10 @@ def _changes(title: str, summary: Summary, findings: Sequence[Finding]) -> Lines
         if finding.is_promoted:
             lead += f"{dollars(finding.observed_cost_usd, finding.unpriced_tokens)} involved  "
         style = _SEVERITY_STYLES.get(finding.severity, "bold")
-        yield indented(text(lead, style) + text(f"{finding.title} [{finding.kind}]", "not bold default"))
+        yield indented(text(lead, style, then=f"{finding.title} [{finding.kind}]"))
         if finding.fix:
             yield indented(text(finding.fix), by=6)
-        yield indented(text(evidence(summary.report, finding), "dim"), by=6)
+        yield indented(text(evidence(summary.report, finding), "dark"), by=6)
 
 
 def _settings(summary: Summary) -> Lines:

@@ -1,36 +1,45 @@
 """Lines for a terminal. Each is built as plain text, so nothing from a transcript is read as markup."""
 
+import shutil
+import textwrap
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
-from rich.cells import cell_len
-from rich.console import Console
-from rich.padding import Padding
-from rich.text import Text
+from msgspec import Struct
+from msgspec.structs import replace
+from termcolor import COLORS, colored
 
 from tokenreport.privacy.masking import printable
 
-Lines = Iterator[Text | Padding | str]  # a string is one line, which is neither styled nor wrapped
+_NARROWEST = 10
 
 
-def drawn(parts: Iterable[Text | Padding | str]) -> list[str]:
-    console = Console(highlight=False)
-    lines = []
-    for part in parts:
-        if isinstance(part, str):
-            lines.append(part)
-        else:
-            with console.capture() as captured:
-                console.print(part)
-            lines += captured.get().splitlines()
-    return [line.rstrip() for line in lines]
+class Text(Struct, frozen=True):
+    """A paragraph, which is wrapped to the terminal's width."""
+
+    sentence: str
+    style: str  # termcolor's names for a colour and attributes, with spaces between
+    styled_length: int  # the rest is plain
+    indent: int = 0
 
 
-def text(sentence: str, style: str = "") -> Text:
-    return Text(printable(sentence), style)
+Lines = Iterator[Text | str]  # a string is one line, which is neither styled nor wrapped
 
 
-def indented(part: Text, by: int = 2) -> Padding:
-    return Padding(part, (0, 0, 0, by))
+def drawn(parts: Iterable[Text | str]) -> list[str]:
+    width = shutil.get_terminal_size().columns
+    return [line.rstrip() for part in parts for line in ([part] if isinstance(part, str) else _wrapped(part, width))]
+
+
+def text(sentence: str, style: str = "", *, then: str = "") -> Text:
+    """`then` follows the sentence, without its style."""
+    styled = printable(sentence)
+    return Text(styled + printable(then), style, len(styled))
+
+
+def indented(part: Text, by: int = 2) -> Text:
+    return replace(part, indent=by)
 
 
 def paragraph(sentence: str, style: str = "") -> Lines:
@@ -54,7 +63,7 @@ def table(title: str, rows: Sequence[Sequence[str]], alignments: str) -> Lines:
 
 
 def columns(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
-    """Aligned text, less any empty column. Rich's tables take a millisecond a row, and rows can be many."""
+    """Align the cells, and leave out any empty column."""
     rows = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     return [
@@ -67,5 +76,29 @@ def columns(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
     ]
 
 
+def _wrapped(part: Text, width: int) -> Iterator[str]:
+    # Lines are cut by their characters, so a paragraph with wide ones gets fewer.
+    room = (width - part.indent) * len(part.sentence) // max(_width(part.sentence), len(part.sentence), 1)
+    start = 0
+    for line in textwrap.wrap(part.sentence, max(room, _NARROWEST), break_on_hyphens=False) or [""]:
+        start = part.sentence.index(line, start)
+        cut = max(0, part.styled_length - start)
+        yield " " * part.indent + _styled(line[:cut], part.style) + line[cut:]
+        start += len(line)
+
+
+def _styled(piece: str, style: str) -> str:
+    names = style.split()
+    colour = next((name for name in names if name in COLORS), None)
+    return colored(piece, colour, attrs=[name for name in names if name != colour]) if piece and names else piece
+
+
 def _width(cell: str) -> int:
-    return len(cell) if cell.isascii() else cell_len(cell)
+    return len(cell) if cell.isascii() else sum(map(_character_width, cell))
+
+
+@cache
+def _character_width(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):  # it joins the one before
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in ("W", "F") else 1

@@ -75,7 +75,7 @@ def of_history(summary: Summary, brief: BriefStory | None) -> Lines:
     elif summary.recent:
         yield from _what_changed(summary.recent)
     elif reason := why_no_recent_change(summary.report):
-        yield from paragraph(reason, "dim")
+        yield from paragraph(reason, "dark")
     yield from _activities(summary)
     for name, parts in summary.breakdowns_worth_showing():
         yield from _bars(f"By {name}", summary, parts[:_FEW_ROWS])
@@ -113,9 +113,9 @@ def of_history(summary: Summary, brief: BriefStory | None) -> Lines:
 
 def _headline(summary: Summary) -> Lines:
     report = summary.report
-    yield text(" · ".join(["Synthetic demo", *summary.subject] if report.synthetic else summary.subject), "dim")
+    yield text(" · ".join(["Synthetic demo", *summary.subject] if report.synthetic else summary.subject), "dark")
     yield text(f"{summary.total} {summary.extent}. {summary.story}", "bold")
-    yield text(summary.provenance, "dim")
+    yield text(summary.provenance, "dark")
     yield from limit_lines(report)
     if report.budget:
         yield text(budget_sentence(report, report.budget), "bold red" if report.budget.status == "over" else "bold")
@@ -125,7 +125,7 @@ def _activities(summary: Summary) -> Lines:
     if summary.activities:
         yield from _bars("What it was doing", summary, summary.activities[:_FEW_ROWS])
     else:
-        yield from paragraph(NO_ACTIVITIES, "dim")
+        yield from paragraph(NO_ACTIVITIES, "dark")
     for sentence in work_sentences(summary):
         yield indented(text(sentence))
 

@@ -11,7 +11,7 @@ def story_lines(summary: Summary, brief: BriefStory | None) -> Lines:
         return
     yield from heading(f"{brief.title} of {brief.session}" if brief.session else brief.title)
     if (story := brief.story) is None:
-        yield indented(text(brief.why_none, "dim"))
+        yield indented(text(brief.why_none, "dark"))
         return
     yield indented(text(f"{summary.amount_of(story.prompt)} {story.extent} {story.why}".rstrip()))
     rows = [

@@ -1,11 +1,11 @@
 """An action is what a tool call did, reduced to the parts that a label may show."""
 
-import re
 from typing import Literal
 
 from msgspec import Struct
 
 from tokenreport.session.activities import Activity
+from tokenreport.support.patterns import regex
 
 Kind = Literal[
     "read",
@@ -23,7 +23,7 @@ Kind = Literal[
 ]
 Deed = Literal["", "tests", "commit", "push", "pull_request"]  # work whose outcome is counted
 
-_SCRATCH = re.compile(r"(?:/private)?/(?:tmp|var/tmp|var/folders)/|\$\{?TMPDIR|.{0,99}/AppData/Local/Temp/")
+_SCRATCH = regex(r"(?:/private)?/(?:tmp|var/tmp|var/folders)/|\$\{?TMPDIR|.{0,99}/AppData/Local/Temp/")
 
 
 class Action(Struct, frozen=True, cache_hash=True):

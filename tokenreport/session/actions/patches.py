@@ -3,9 +3,10 @@
 import re
 
 from tokenreport.session.actions.action import Action
+from tokenreport.support.patterns import regex
 
 PATCH_START = "*** Begin Patch"
-_HEADER = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: ([^\r\n]+)", re.MULTILINE)
+_HEADER = regex(r"^\*\*\* (?:Add|Update|Delete) File: ([^\r\n]+)", re.MULTILINE)
 
 
 def describe_patch(patch: str, folder: str = "") -> Action:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from tokenreport.session.actions.action import Deed
 from tokenreport.session.activities import Activity
+from tokenreport.support.patterns import regex
 
 _FILES = r"(?:files?|dirs?|directory|folder|tree|code|codebase|repo|notebook|document)"
 # Each is looked for among the words of a name, and the first that is found decides.
@@ -20,7 +21,7 @@ _NAMES: tuple[tuple[Activity, str], ...] = (
     ("fetch", r"web|fetch|browser?|http|url|scrape|crawl|google|tavily|wikipedia"),
     ("wait", r"wait|sleep|poll|monitor|wakeup"),
 )
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_WORD = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _LONGEST_NAME = 200
 
 

@@ -1,10 +1,10 @@
 """Name a step in a few words: by activities, by programs and files, or by the agent's own descriptions."""
 
-import re
 from collections import Counter, defaultdict
 
 from tokenreport.session.activities import Activity
 from tokenreport.support.figures import continued, listed, plural
+from tokenreport.support.patterns import regex
 from tokenreport.work.story.moves import Move
 from tokenreport.work.story.steps import ASIDES, count_rounds
 
@@ -22,7 +22,7 @@ _SALIENCE: dict[Activity, float] = {
 _LEAST_SALIENCE = 0.2
 _WORTH_NAMING = 0.35  # of the first activity's weight
 _SHORT_READ = 3  # in requests
-_ON_A_FILE = re.compile(r"(?:Read|Edit|Write) (.+?)(?: and \d+ more)?")
+_ON_A_FILE = regex(r"(?:Read|Edit|Write) (.+?)(?: and \d+ more)?")
 _VERBS = {"edit": "Edit with", "read": "Explore with", "wait": "Wait for", "delegate": "Delegate to", "fetch": "Call"}
 _BY_ACTIVITY: dict[Activity, str] = {
     "edit": "Edit files",

@@ -1,6 +1,5 @@
 """Read one sample of an Inspect log: its model events, its stated usage and its score."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
@@ -16,11 +15,12 @@ from tokenreport.read.thread import Thread
 from tokenreport.session.model import Request, Session
 from tokenreport.support.errors import InputError
 from tokenreport.support.json_values import Json, as_id, as_list, as_number, as_object, as_objects, as_text
+from tokenreport.support.patterns import regex
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0, "yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
 SAMPLE_FILE = "sample.json"
-_CHUNK = re.compile(r"(messages|events|attachments)/(\d{1,12})\.json")
+_CHUNK = regex(r"(messages|events|attachments)/(\d{1,12})\.json")
 
 Opener = Callable[[str], AbstractContextManager[Source]]
 

@@ -1,17 +1,17 @@
 """Find the spans in any of OpenTelemetry's JSON containers, with their attributes as plain values."""
 
 import binascii
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
 
 from tokenreport.support.json_values import Json, as_list, as_object, as_objects, as_text, as_time
+from tokenreport.support.patterns import regex
 
 _CONTAINERS = ("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans")
 _SPAN_LISTS = (*_CONTAINERS, "instrumentationLibrarySpans", "spans")
-_BASE64_ID = re.compile(r"[A-Za-z0-9+/]{11}=|[A-Za-z0-9+/]{22}==")
+_BASE64_ID = regex(r"[A-Za-z0-9+/]{11}=|[A-Za-z0-9+/]{22}==")
 
 
 class SpanEvent(Struct, kw_only=True):

@@ -5,6 +5,7 @@ from typing import Any
 
 from tokenreport.session.controls import PLAIN_OR_PLUGINS, Controls, Option
 from tokenreport.session.model_facts import ONE_HOUR
+from tokenreport.support.patterns import regex
 
 _COMPACTION_MARGIN = 33_000  # it compacts this far below the window that is set
 _MARGIN_NOTE = f"It compacts {_COMPACTION_MARGIN:,} tokens below that."
@@ -46,7 +47,7 @@ CONTROLS = Controls(
     context_command="/context",
     approvals_command="/permissions",
     plugins_command="/plugin",
-    plugin_names=(re.compile(r"plugin[_:]([^_:]+)[_:]"), re.compile(r"([\w-]+):")),
+    plugin_names=(regex(r"plugin[_:]([^_:]+)[_:]"), regex(r"([\w-]+):")),
     how_to_wait="Run slow commands in the foreground with a long `timeout`, or wait for the notice that they have "
     "finished, and do not check on them in between.",
     how_to_cache="Unset `DISABLE_PROMPT_CACHING`, and check that your gateway passes `cache_control` on.",

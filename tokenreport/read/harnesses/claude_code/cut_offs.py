@@ -9,16 +9,17 @@ from tokenreport.read.harnesses.claude_code.records import Message, Record
 from tokenreport.session.limits import FIVE_HOURS, WEEK, MeterReading
 from tokenreport.session.model import Request
 from tokenreport.support.json_values import as_objects, as_text, as_time
+from tokenreport.support.patterns import regex
 
 # An overloaded server is a `rate_limit` error too, so only the words tell a plan's limit from it.
-_CUT_OFF = re.compile(
+_CUT_OFF = regex(
     r"(?:you.ve (?:hit|reached) your (?P<kind>[\w .-]{0,30}?) ?limit|you.re out of (?:extra )?usage"
     r"|(?P<older_kind>5-hour|session|(?:opus |sonnet )?weekly|claude ai usage) limit reached)(?:\|(?P<epoch>\d+))?",
     re.IGNORECASE,
 )
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _WEEKDAYS = "mon tue wed thu fri sat sun".split()
-_RESET = re.compile(
+_RESET = regex(
     rf"resets (?:at )?(?:(?P<month>{'|'.join(_MONTHS)}) (?P<day>\d\d?)(?:, \d{{4}})?(?:,| at)? "
     rf"|(?P<weekday>{'|'.join(_WEEKDAYS)}) )?"
     r"(?P<hour>\d\d?)(?::(?P<minute>[0-5]\d))?\s?(?P<half>[ap])m(?: \((?P<zone>[\w/+-]{1,60})\))?",

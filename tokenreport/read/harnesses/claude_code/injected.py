@@ -22,6 +22,7 @@ from tokenreport.session.model import (
     SetupPart,
 )
 from tokenreport.support.json_values import Json, as_list, as_object, as_objects, as_text, dump
+from tokenreport.support.patterns import regex
 
 _SKILL_OPENING = "Base directory for this skill: "
 _HOOK_OPENINGS = {
@@ -41,7 +42,7 @@ _OPENINGS = {
     _SKILL_OPENING: SKILL,
     **dict.fromkeys(_HOOK_OPENINGS, HOOK_OUTPUT),
 }
-_OPENING = re.compile("|".join(map(re.escape, _OPENINGS)))
+_OPENING = regex("|".join(map(re.escape, _OPENINGS)))
 
 
 class _Kind(Struct, frozen=True):

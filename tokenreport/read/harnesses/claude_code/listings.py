@@ -5,14 +5,15 @@ import re
 from tokenreport.read.harnesses.claude_code.tools import TOOLS
 from tokenreport.session.model import DEFERRED_TOOLS, INSTRUCTIONS, Block, SetupKind, SetupPart
 from tokenreport.support.json_values import Json, as_list, as_text
+from tokenreport.support.patterns import regex
 
-_LINE = re.compile(r"^([\w.-]+).*\n?", re.MULTILINE)
-_BULLET = re.compile(r"^- (.{1,200}?)(?:: |:?$)", re.MULTILINE)
-_HEADING = re.compile(r"^## (.+)$", re.MULTILINE)
-_MCP_TOOL = re.compile("|".join(TOOLS.mcp_names))
+_LINE = regex(r"^([\w.-]+).*\n?", re.MULTILINE)
+_BULLET = regex(r"^- (.{1,200}?)(?:: |:?$)", re.MULTILINE)
+_HEADING = regex(r"^## (.+)$", re.MULTILINE)
+_MCP_TOOL = regex("|".join(TOOLS.mcp_names))
 _CLOSING_TAG = "</system-reminder>"
-_INSTRUCTION_FILE = re.compile(r"^Contents of (.{1,1000}?\.md)(?: \(.{1,200}\))?:\n\n?", re.MULTILINE)
-_AFTER_INSTRUCTIONS = re.compile(
+_INSTRUCTION_FILE = regex(r"^Contents of (.{1,1000}?\.md)(?: \(.{1,200}\))?:\n\n?", re.MULTILINE)
+_AFTER_INSTRUCTIONS = regex(
     r"^# (?:currentDate|userEmail|important-instruction-reminders)$|</system-reminder>", re.MULTILINE
 )
 _SERVERS_OPENING = "The following MCP servers have provided instructions"

@@ -1,7 +1,5 @@
 """Read the calls that Claude Code makes outside any conversation, such as a compaction's, from their own file."""
 
-import re
-
 from msgspec import Struct
 
 from tokenreport.read.bodies import anthropic
@@ -13,6 +11,7 @@ from tokenreport.read.harnesses.claude_code.records import Message, Record
 from tokenreport.read.source import Source
 from tokenreport.session.model import Agent, Block, Request
 from tokenreport.support.json_values import Json, as_object, as_objects, as_text, as_time, dump
+from tokenreport.support.patterns import regex
 
 _KINDS = {
     "compact": "compaction",
@@ -20,7 +19,7 @@ _KINDS = {
     "web_search_tool": "web search",
     "web_fetch_apply": "web fetch",
 }
-_SOURCE = re.compile(r"[a-z_]{1,40}")  # what follows may be the user's name for something
+_SOURCE = regex(r"[a-z_]{1,40}")  # what follows may be the user's name for something
 _WHOLE_HISTORY = 0.8  # a call with less than this share of the conversation's last input sent only pieces of it
 
 

@@ -9,6 +9,7 @@ from tokenreport.read import disk
 from tokenreport.read.harnesses.common.folders import folder_from
 from tokenreport.session.harness import Storage
 from tokenreport.support.json_values import Json, as_text
+from tokenreport.support.patterns import regex
 
 AGENT_FILES = "agent-*.jsonl*"
 SIDE_CALL_FILES = "calls.jsonl.record*"
@@ -18,7 +19,7 @@ COMPRESSIONS = ("", ".gz", ".zst", ".xz", ".bz2")
 
 _ENDINGS = tuple(f".jsonl{suffix}" for suffix in COMPRESSIONS)
 _SESSION_FOLDERS = (SUBAGENT_FOLDER, "tool-results", "session-memory", "workflows")
-_PLAIN_NAME = re.compile(r"\w[\w.-]{0,200}")
+_PLAIN_NAME = regex(r"\w[\w.-]{0,200}")
 _COWORK_TASKS = ("*/*/local_*", "*/*/agent/local_*")  # each has a `.claude` of its own
 # Subagents are listed for the sake of those whose session's own file is empty or gone.
 _IN_PROJECTS = (*(f"*/*{ending}" for ending in _ENDINGS), f"*/*/{SUBAGENT_FOLDER}/**/{AGENT_FILES}")

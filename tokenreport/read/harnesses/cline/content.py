@@ -1,15 +1,14 @@
 """Work out what the messages of a Cline session put into the context."""
 
-import re
-
 from tokenreport.read.bodies.blocks import image_block, result_block
 from tokenreport.read.bodies.content import content_blocks
 from tokenreport.session.model import COMPACTION_SUMMARY, INSTRUCTIONS, Block, SetupPart
 from tokenreport.support.json_values import Json, as_object, as_objects, as_text, dump
+from tokenreport.support.patterns import regex
 
 # The log holds each result whole, and the model is sent only this many characters of each text in it.
 _LONGEST_READ, _LONGEST_OTHER = 50_000, 8_000
-_TYPED = re.compile(r"<user_(?:input|command)\b[^>]{0,200}>")
+_TYPED = regex(r"<user_(?:input|command)\b[^>]{0,200}>")
 _OLDER_TASK = "Warning: this is a legacy conversation"
 _RESUMPTIONS = ("[TASK RESUMPTION]", "The user approved switching to act mode.", _OLDER_TASK)
 _RULES, _AFTER_RULES = "\n# Rules\n", "\n# Workspace Configuration"

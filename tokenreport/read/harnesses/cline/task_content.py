@@ -10,6 +10,7 @@ from tokenreport.read.harnesses.cline.records import EDITOR_CONTEXT
 from tokenreport.read.harnesses.cline.tools import TASK_KINDS
 from tokenreport.session.model import COMPACTION_SUMMARY, Block
 from tokenreport.support.json_values import Json, as_object, as_objects, as_text
+from tokenreport.support.patterns import regex
 
 EDITOR_STATE = "editor context"
 
@@ -17,12 +18,12 @@ _OTHER_TOOLS = (
     *("use_mcp_tool", "access_mcp_resource", "load_mcp_documentation", "browser_action", "switch_mode"),
     *("update_todo_list", "fetch_instructions", "summarize_task", "condense"),
 )
-_CALL = re.compile(f"<({'|'.join([*TASK_KINDS, *_OTHER_TOOLS])})>")
+_CALL = regex(f"<({'|'.join([*TASK_KINDS, *_OTHER_TOOLS])})>")
 _PARAMETERS = ("path", "command", "cwd", "url", "server_name", "tool_name")
 _RESULT = r"\[(\w+)\b[^\n]{0,2000}\] Result:"
 _TO_DO = r"\s{0,8}# (?:task_progress|Todo List|TODO LIST)"
-_NEXT_PART = re.compile(rf"\n\n(?={_RESULT.replace('(', '(?:')}|{_TO_DO}|{EDITOR_CONTEXT})")
-_TYPED = re.compile("<(task|feedback|answer|user_message)>")
+_NEXT_PART = regex(rf"\n\n(?={_RESULT.replace('(', '(?:')}|{_TO_DO}|{EDITOR_CONTEXT})")
+_TYPED = regex("<(task|feedback|answer|user_message)>")
 
 
 def as_parts(text: str) -> list[Json]:

@@ -32,10 +32,11 @@ from tokenreport.session.model import Block, Request, Session, TokenUsage
 from tokenreport.session.notice import Notice
 from tokenreport.support.errors import InputError
 from tokenreport.support.json_values import Json, as_count, as_id, as_number, as_object, as_objects, as_text, as_time
+from tokenreport.support.patterns import regex
 
 _SENT_MESSAGES, _METADATA = "api_conversation_history.json", "task_metadata.json"
 _BY_EXTENSION = {CLINE_EXTENSION: HARNESS, ROO_EXTENSION: ROO_CODE, KILO_EXTENSION: KILO_CODE}
-_WORKING_FOLDER = re.compile(r"^# Current Work(?:ing|space) Directory \((.{1,1000})\) Files", re.MULTILINE)
+_WORKING_FOLDER = regex(r"^# Current Work(?:ing|space) Directory \((.{1,1000})\) Files", re.MULTILINE)
 # Cline counts the cache apart from the input, except where it passes on these providers' own figure.
 _CACHE_INSIDE_INPUT = ("openai", "litellm")
 

@@ -1,6 +1,5 @@
 """A fork starts with a copy of its parent's lines, usage included. Find where the copy ends."""
 
-import re
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from math import floor, inf
@@ -11,8 +10,9 @@ from tokenreport.read.harnesses.codex.responses import RolloutResponse
 from tokenreport.read.harnesses.codex.rollout import Rollout
 from tokenreport.read.thread import Identity, identity, numbered
 from tokenreport.session.model import Block
+from tokenreport.support.patterns import regex
 
-_TIME_ORDERED_ID = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")  # UUIDv7
+_TIME_ORDERED_ID = regex(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")  # UUIDv7
 _FASTEST_RESPONSE = 1.0  # seconds; a copy's lines are written all at once
 
 

@@ -14,12 +14,13 @@ from tokenreport.read.harnesses.codex.records import Header, read_header
 from tokenreport.read.source import Source, open_source
 from tokenreport.support.errors import InputError
 from tokenreport.support.json_values import Json, as_text
+from tokenreport.support.patterns import regex
 
 SESSIONS = "sessions"
 ARCHIVE = "archived_sessions"
 _MOST_DAYS = 400
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_IDS = re.compile(rf"(?:(?P<reverted_thread>{_UUID})_)?(?P<rollout>{_UUID})\.jsonl")
+_IDS = regex(rf"(?:(?P<reverted_thread>{_UUID})_)?(?P<rollout>{_UUID})\.jsonl")
 
 
 class File(Struct, frozen=True, kw_only=True):

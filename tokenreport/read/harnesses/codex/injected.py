@@ -12,16 +12,15 @@ from tokenreport.session.model import (
     Block,
     SetupPart,
 )
+from tokenreport.support.patterns import regex
 
 _PERSONAL_FILE = "~/.codex/AGENTS.md"
-_INSTRUCTIONS_OPENING = re.compile(
-    r"\s*(?:# AGENTS\.md.*?(?: for (.+))?\n\s*(?:<INSTRUCTIONS>)?|<user_instructions>)\s*"
-)
+_INSTRUCTIONS_OPENING = regex(r"\s*(?:# AGENTS\.md.*?(?: for (.+))?\n\s*(?:<INSTRUCTIONS>)?|<user_instructions>)\s*")
 _CLOSING_TAGS = ("</INSTRUCTIONS>", "</user_instructions>")
 _PROJECT_MARK = "\n\n--- project-doc ---\n\n"
-_SKILLS_HEADING = re.compile(r"^## Skills\n(?:A skill is |These skills are )", re.MULTILINE)
-_SKILL = re.compile(r"^- (\S+): .*\((?:file|[a-z ]+ resource): .*\n?", re.MULTILINE)
-_SERVER = re.compile(r"^- mcp__([\w-]+?)(?:__[\w-]*)?(?::.*)?$\n?", re.MULTILINE)
+_SKILLS_HEADING = regex(r"^## Skills\n(?:A skill is |These skills are )", re.MULTILINE)
+_SKILL = regex(r"^- (\S+): .*\((?:file|[a-z ]+ resource): .*\n?", re.MULTILINE)
+_SERVER = regex(r"^- mcp__([\w-]+?)(?:__[\w-]*)?(?::.*)?$\n?", re.MULTILINE)
 
 Parts = tuple[SetupPart, ...]
 
@@ -31,8 +30,8 @@ SUBAGENT_MESSAGE = "subagent notification"
 
 _SKILL_LISTING = "skill listing"
 _PLUGIN_LISTING = "plugin listing"
-_OPENING = re.compile(r"\s*(?:<(/?[a-z_ -]+)[ >]|(# AGENTS\.md))")
-_SKILL_HEAD = re.compile(r"\s*<skill>\s*<name>([^<]+)</name>(?:\s*<path>([^<]+)</path>)?")
+_OPENING = regex(r"\s*(?:<(/?[a-z_ -]+)[ >]|(# AGENTS\.md))")
+_SKILL_HEAD = regex(r"\s*<skill>\s*<name>([^<]+)</name>(?:\s*<path>([^<]+)</path>)?")
 _NAMES = {
     "# AGENTS.md": INSTRUCTIONS,
     "user_instructions": INSTRUCTIONS,

@@ -1,6 +1,5 @@
 """The readings of a plan's meters, which come with each count of tokens."""
 
-import re
 from hashlib import blake2b
 
 from msgspec.structs import replace
@@ -8,9 +7,10 @@ from msgspec.structs import replace
 from tokenreport.read.harnesses.codex.responses import RolloutResponse
 from tokenreport.session.limits import MeterReading
 from tokenreport.support.json_values import Json, as_count, as_number, as_object, as_text, as_time
+from tokenreport.support.patterns import regex
 
 _GENERAL_METER = "codex"
-_OWN_METER = re.compile(r"codex_[a-z0-9_]{1,30}")
+_OWN_METER = regex(r"codex_[a-z0-9_]{1,30}")
 _MOST_PERCENT = 200  # The last call can overrun a limit, but not by this much.
 
 

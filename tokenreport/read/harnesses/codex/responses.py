@@ -1,6 +1,5 @@
 """Pair each response with its usage, whichever order this version logs them in."""
 
-import re
 from typing import Literal
 
 from msgspec import Struct
@@ -9,8 +8,9 @@ from tokenreport.read.harnesses.codex.usage import MeteredCall
 from tokenreport.read.tree import Node
 from tokenreport.session.limits import MeterReading
 from tokenreport.session.model import Block
+from tokenreport.support.patterns import regex
 
-_VERSIONS_WITH_USAGE_FIRST = re.compile(r"0\.([0-5]?\d|6[0-5])\.")
+_VERSIONS_WITH_USAGE_FIRST = regex(r"0\.([0-5]?\d|6[0-5])\.")
 
 
 class TurnContext(Struct, frozen=True, kw_only=True):

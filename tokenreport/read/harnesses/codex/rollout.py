@@ -1,6 +1,5 @@
 """Read one rollout file from top to bottom."""
 
-import re
 from bisect import bisect_left
 from pathlib import Path
 
@@ -20,9 +19,10 @@ from tokenreport.read.thread import at_line, at_time, reuse
 from tokenreport.read.tree import Node
 from tokenreport.session.model import COMPACTION_SUMMARY, WRITTEN_BY_MODEL, Block
 from tokenreport.support.json_values import Json, as_count, as_object, as_objects, as_text, as_time
+from tokenreport.support.patterns import regex
 from tokenreport.support.repositories import repository_name
 
-_CWD = re.compile(r"<cwd>([^<]+)</cwd>")
+_CWD = regex(r"<cwd>([^<]+)</cwd>")
 _TYPED = ("user_message", "retrieved_content")
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from tokenreport.read import disk
 from tokenreport.support.json_values import as_object, as_text, parse
+from tokenreport.support.patterns import regex
 
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_STRING_OR_COMMENT = regex(r'("(?:[^"\\]|\\.)*"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 
 
 def folder_from(variable: str, default: Path) -> Path:

@@ -15,8 +15,9 @@ from tokenreport.session.model import Request, Session, TokenUsage
 from tokenreport.support.errors import InputError
 from tokenreport.support.grouping import grouped
 from tokenreport.support.json_values import Json, as_text, as_time
+from tokenreport.support.patterns import regex
 
-_NAME = re.compile(r"^(?:name|summary): *(['\"]?)([^|>\s].*?)\1\r?$", re.MULTILINE)
+_NAME = regex(r"^(?:name|summary): *(['\"]?)([^|>\s].*?)\1\r?$", re.MULTILINE)
 _STORE = "session-store.db"
 _TABLE = "assistant_usage_events"
 _COLUMNS = {

@@ -5,10 +5,11 @@ import re
 from tokenreport.read.bodies.blocks import call_block, image_block, result_block, text_blocks
 from tokenreport.session.model import INSTRUCTIONS, SKILL, Block, SetupPart
 from tokenreport.support.json_values import Json, as_count, as_object, as_objects, as_text
+from tokenreport.support.patterns import regex
 
-_SECTION_START = re.compile(r"^<(custom_instruction|available_skills)>$", re.MULTILINE)
-_LISTED_SKILL = re.compile(r"<skill>\s*<name>([^<]+)</name>")
-_EXIT_CODE = re.compile(r"exit code [1-9]\d*>\s*$")
+_SECTION_START = regex(r"^<(custom_instruction|available_skills)>$", re.MULTILINE)
+_LISTED_SKILL = regex(r"<skill>\s*<name>([^<]+)</name>")
+_EXIT_CODE = regex(r"exit code [1-9]\d*>\s*$")
 
 
 def system_blocks(text: str) -> list[Block]:

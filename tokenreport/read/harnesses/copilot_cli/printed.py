@@ -3,7 +3,6 @@
 The printed events look alike, but lack the usage, the system prompt and the history of a resumed session.
 """
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,8 +14,9 @@ from tokenreport.read.source import Source
 from tokenreport.session.model import Session
 from tokenreport.support.errors import InputError
 from tokenreport.support.json_values import Json, as_text
+from tokenreport.support.patterns import regex
 
-_ID = re.compile(r"[\w-]{1,100}")  # one that can stand in a path, and in a glob, as it is
+_ID = regex(r"[\w-]{1,100}")  # one that can stand in a path, and in a glob, as it is
 
 
 class _PrintedSigns:

@@ -3,6 +3,7 @@
 import re
 
 from tokenreport.session.model import COMPACTION_SUMMARY, HOOK_OUTPUT, INSTRUCTIONS, Block, SetupPart
+from tokenreport.support.patterns import regex
 
 SESSION_CONTEXT = "session context"
 
@@ -18,7 +19,7 @@ _NAMES = {
     "System: ": "harness message",
     "You have stopped calling tools": "harness message",
 }
-_INSTALLED = re.compile(
+_INSTALLED = regex(
     r"^(?:--- Context from: (?P<path>.+) ---"
     r"|The following are instructions provided by the tool server '(?P<server>.+)':)$",
     re.MULTILINE,
@@ -26,7 +27,7 @@ _INSTALLED = re.compile(
 _SERVER_END = "---[end of server instructions]---"
 _ATTACHMENTS_START = "--- Content from referenced files ---"
 _ATTACHMENTS_END = "--- End of content ---"
-_ATTACHMENT_HEADING = re.compile(r"\s*Content from @(.+):\s*$")
+_ATTACHMENT_HEADING = regex(r"\s*Content from @(.+):\s*$")
 
 
 def split_injected(blocks: list[Block]) -> list[Block]:

@@ -8,8 +8,9 @@ from tokenreport.read import disk
 from tokenreport.read.harnesses.gemini_cli.injected import SESSION_CONTEXT
 from tokenreport.session.model import Session
 from tokenreport.support.json_values import as_object, as_text
+from tokenreport.support.patterns import regex
 
-_LISTED_FOLDER = re.compile(r"^ *- (.+)$|working in the directory: (.+)$", re.MULTILINE)
+_LISTED_FOLDER = regex(r"^ *- (.+)$|working in the directory: (.+)$", re.MULTILINE)
 
 
 def hash_of(folder: str) -> str:

@@ -1,7 +1,6 @@
 """Turn OpenCode's messages into requests, whether they come from its database or from an export."""
 
 import heapq
-import re
 from collections.abc import Container, Iterator
 
 from tokenreport.read.bodies.blocks import Reply
@@ -25,9 +24,10 @@ from tokenreport.session.controls import version_number
 from tokenreport.session.model import COMPACTION_SUMMARY, Agent, Block, Request, Session, TokenUsage
 from tokenreport.session.notice import Notice
 from tokenreport.support.json_values import Json, as_number, as_object, as_text, as_time
+from tokenreport.support.patterns import regex
 
-_PLACEHOLDER_TITLE = re.compile(r"(New|Child) session - \d{4}-")
-_SUBAGENT_SUFFIX = re.compile(r" \(@(\S+) subagent\)$")
+_PLACEHOLDER_TITLE = regex(r"(New|Child) session - \d{4}-")
+_SUBAGENT_SUFFIX = regex(r" \(@(\S+) subagent\)$")
 _NOT_WRITTEN_OUT = (COMPACTION_SUMMARY, SYSTEM_UPDATE)
 _LONGEST_RECENT_RESULT = 1250  # in characters; version 2 cuts each result that it writes out after a summary
 

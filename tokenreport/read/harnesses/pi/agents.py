@@ -1,6 +1,5 @@
 """This is what is particular to pi and to OpenClaw."""
 
-import re
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,9 +8,10 @@ from tokenreport.read.harnesses.common.folders import folder_from, folders_set_i
 from tokenreport.session.controls import Controls
 from tokenreport.session.harness import Checked, Harness, Storage
 from tokenreport.session.tools import Tools
+from tokenreport.support.patterns import regex
 
 OPENCLAW_DATABASE = "openclaw-agent.sqlite"
-SESSION_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+Z_(.+)")  # of its file and its folder; the group is its id
+SESSION_NAME = regex(r"\d{4}-\d\d-\d\dT[\d-]+Z_(.+)")  # of its file and its folder; the group is its id
 DEBUG_COPIES = "subagent-artifacts"  # the folder in which an extension repeats its subagents' messages
 
 

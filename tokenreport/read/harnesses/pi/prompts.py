@@ -9,12 +9,13 @@ from tokenreport.read.bodies.blocks import schema_blocks, text_blocks, with_tool
 from tokenreport.read.thread import at_line, reuse
 from tokenreport.session.model import DEFERRED_TOOLS, INSTRUCTIONS, Block, SetupKind, SetupPart
 from tokenreport.support.json_values import Json, as_object, as_objects, as_text
+from tokenreport.support.patterns import regex
 
-_FILE_OPENING = re.compile(r'^<project_instructions path="(.*)">\n', re.MULTILINE)
+_FILE_OPENING = regex(r'^<project_instructions path="(.*)">\n', re.MULTILINE)
 _FILE_CLOSING = "\n</project_instructions>"
 _AROUND_A_FILE = 20  # tokens
-_SKILL = re.compile(r"^ *<skill>\n *<name>([^<]+)</name>[^<]*(?:<(?!/?skill>)[^<]*)*</skill>\n?", re.MULTILINE)
-_SERVER = re.compile(r"^- mcp__(\w+).*\n?", re.MULTILINE)
+_SKILL = regex(r"^ *<skill>\n *<name>([^<]+)</name>[^<]*(?:<(?!/?skill>)[^<]*)*</skill>\n?", re.MULTILINE)
+_SERVER = regex(r"^- mcp__(\w+).*\n?", re.MULTILINE)
 
 
 class PromptState(Struct, frozen=True, eq=False, kw_only=True):

@@ -1,6 +1,5 @@
 """Read Qwen Code's telemetry events, which are the only record of its subagents' and its own side calls' usage."""
 
-import re
 from collections import defaultdict, deque
 
 from tokenreport.read.bodies.blocks import Reply, call_block, text_blocks, usage_with_cache_inside
@@ -8,8 +7,9 @@ from tokenreport.read.shared_usage import CHARACTERS_PER_TOKEN
 from tokenreport.read.thread import Thread, at_line
 from tokenreport.session.model import Agent, Block, Request, Session, TokenUsage
 from tokenreport.support.json_values import Json, as_count, as_number, as_object, as_text, as_time
+from tokenreport.support.patterns import regex
 
-_SUBAGENTS_PROMPT_ID = re.compile(r"[^#]+#([^#]+)#\d+")
+_SUBAGENTS_PROMPT_ID = regex(r"[^#]+#([^#]+)#\d+")
 
 
 def read_usage(*, prompt: object, cached: object, answer: object, thoughts: object, total: object) -> TokenUsage | None:

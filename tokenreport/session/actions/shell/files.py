@@ -4,6 +4,7 @@ import re
 
 from tokenreport.session.actions.shell.options import KnownOptions
 from tokenreport.session.actions.shell.syntax import UNKNOWN
+from tokenreport.support.patterns import regex
 
 _HEAD = KnownOptions(flags="qvfF", valued="nc", long_valued="--lines --bytes")
 _GET_CONTENT = KnownOptions(
@@ -25,13 +26,13 @@ READERS = {
     "sed": _SED,
     "Get-Content": _GET_CONTENT,
 }
-_INTERPRETER = re.compile(r"python[\d.]*|py|node|tsx|ts-node|bun|deno|ruby|perl|php|lua|Rscript|(?:ba|z|da)?sh|pwsh")
+_INTERPRETER = regex(r"python[\d.]*|py|node|tsx|ts-node|bun|deno|ruby|perl|php|lua|Rscript|(?:ba|z|da)?sh|pwsh")
 _INTERPRETER_OPTIONS = KnownOptions(flags="uBx", valued="WX", long_flags="-file -noprofile --test --no-warnings")
-_SCRIPT_FILE = re.compile(r"[\w./\\:~@+ -]+\.(?:py|[cm]?[jt]sx?|rb|pl|php|lua|R|sh|bash|zsh|ps1)")
-_FILE = re.compile(r"(?:\$\{?HOME\}?/)?[\w./\\:~@+,*?\[\](){} -][\w./\\:~@+,*?\[\](){} $-]{0,400}")
-_VARIABLE = re.compile(r"\$\{?[\w@*]+(?:\[@\])?\}?")
-_SED_IN_PLACE = re.compile(r"-[nErsuz]*i.*|--in-place.*")
-_SED_SCRIPT_OPTION = re.compile(r"-[nErsuz]*[ef]|--(?:expression|file)")
+_SCRIPT_FILE = regex(r"[\w./\\:~@+ -]+\.(?:py|[cm]?[jt]sx?|rb|pl|php|lua|R|sh|bash|zsh|ps1)")
+_FILE = regex(r"(?:\$\{?HOME\}?/)?[\w./\\:~@+,*?\[\](){} -][\w./\\:~@+,*?\[\](){} $-]{0,400}")
+_VARIABLE = regex(r"\$\{?[\w@*]+(?:\[@\])?\}?")
+_SED_IN_PLACE = regex(r"-[nErsuz]*i.*|--in-place.*")
+_SED_SCRIPT_OPTION = regex(r"-[nErsuz]*[ef]|--(?:expression|file)")
 
 
 def files_read(program: str, arguments: list[str]) -> list[str]:

@@ -2,6 +2,8 @@
 
 import re
 
+from tokenreport.support.patterns import regex
+
 _FEW_LINES = 30
 
 
@@ -29,7 +31,7 @@ _FETCHERS = (
     | _commands("git", "log, blame, show, diff")
     | {"go doc", "npm view", "npm info", "pip show", "kubectl get", "kubectl describe", "docker inspect"}
 )
-_PROGRESS = re.compile(
+_PROGRESS = regex(
     r"test|spec|build|make|compile|install|lint|check|bench|deploy|migrat|"
     r"\b(?:act|cargo|gradlew?|mvn|ninja|bazel|tox|nox|tsc|jest|mocha|mypy|ruff|ci|run|sync|pull|push|clone|up)\b"
 )

@@ -3,7 +3,6 @@
 No argument is kept but a file, a URL or a well-known subcommand.
 """
 
-import re
 from itertools import pairwise
 
 from tokenreport.session.actions.action import SCRIPT, Action, Kind
@@ -12,11 +11,12 @@ from tokenreport.session.actions.shell.options import KnownOptions
 from tokenreport.session.actions.shell.output import words_of
 from tokenreport.session.actions.shell.purposes import purpose_of
 from tokenreport.session.actions.shell.wrappers import SHELLS
+from tokenreport.support.patterns import regex
 
 MAKES_A_WORKTREE = "git worktree add"
 
-_PROGRAM = re.compile(r"[A-Za-z0-9_][\w.+-]{0,39}")
-_CMDLET = re.compile(
+_PROGRAM = regex(r"[A-Za-z0-9_][\w.+-]{0,39}")
+_CMDLET = regex(
     r"(?:Get|Set|New|Remove|Copy|Move|Add|Test|Select|Invoke|Start|Stop|Write|Out)-"
     r"(?:Content|ChildItem|Item|Path|String|Object|Process|Command|WebRequest|RestMethod|File|Location|Service)"
 )
@@ -37,7 +37,7 @@ _SUBCOMMANDS = words_of(
     "worktree tool pip checks dev up watch submodule image container cache"
 )
 _COMMAND_GROUPS = words_of("run pr issue repo workflow compose tool pip mod submodule image container cache worktree")
-_BEFORE_A_URL = re.compile(r"[^-].*|-[sSLfkiIvqgN#]+|-q?O-|--(?:url|silent|location|fail|compressed|quiet|[^=]*=.*)")
+_BEFORE_A_URL = regex(r"[^-].*|-[sSLfkiIvqgN#]+|-q?O-|--(?:url|silent|location|fail|compressed|quiet|[^=]*=.*)")
 _WORKTREE_OPTIONS = KnownOptions(flags="fdq", valued="bB", long_flags="--force --detach --quiet --no-checkout --track")
 
 

@@ -9,6 +9,7 @@ from tokenreport.session.actions.action import Action, Deed, is_scratch
 from tokenreport.session.actions.shell import files
 from tokenreport.session.actions.shell.output import words_of
 from tokenreport.session.activities import Activity
+from tokenreport.support.patterns import regex
 
 Purpose = tuple[Activity, Deed]
 
@@ -34,8 +35,8 @@ _TASK_RUNNERS = words_of(
     "hatch poe rye uv poetry terraform helm docker podman mkdocs hugo coverage"
 )
 _BUILD_BY_DEFAULT = words_of("make gmake xcodebuild")
-_TEST_TASK = re.compile(r"(?:^|[:_.-])(?:tests?|specs?|e2e|nextest|pytest|vitest|jest|unittest)(?:$|[:_.A-Z-])")
-_CHECK_TASK = re.compile(
+_TEST_TASK = regex(r"(?:^|[:_.-])(?:tests?|specs?|e2e|nextest|pytest|vitest|jest|unittest)(?:$|[:_.A-Z-])")
+_CHECK_TASK = regex(
     r"(?:^|[:_.-])(?:build|compile|assemble|lint|check|checks|typecheck|types|tsc|vet|clippy|fmt|format|verify|"
     r"validate|analyze|credo|dialyzer|precommit|bench)(?:$|[:_.A-Z-])"
 )
@@ -58,9 +59,9 @@ _EDITORS = words_of("patch Set-Content Add-Content Out-File")
 _FILE_MOVERS = words_of("rm rmdir mv cp ln touch mkdir chmod Remove-Item Move-Item Copy-Item New-Item")
 _WEB_CLIENTS = words_of("curl wget http Invoke-WebRequest Invoke-RestMethod")
 SLEEPS = words_of("sleep wait Start-Sleep")
-_LOCAL_HOST = re.compile(r"localhost|127\.0\.0\.1|0\.0\.0\.0")
-_PERL_IN_PLACE = re.compile(r"-[0-9lnpw]*i\S*")
-_WRITES_A_FILE = re.compile(
+_LOCAL_HOST = regex(r"localhost|127\.0\.0\.1|0\.0\.0\.0")
+_PERL_IN_PLACE = regex(r"-[0-9lnpw]*i\S*")
+_WRITES_A_FILE = regex(
     r"\.write_(?:text|bytes)\(|\bwriteFile(?:Sync)?\(|\bFile\.write[!(]|"
     r"""(?<![\w.])open\([^\n]{1,200}?, ?(?:mode ?= ?)?\\?['"][wa]b?\\?['"]"""
 )

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
+from tokenreport.support.patterns import regex
+
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
@@ -11,10 +13,10 @@ UNKNOWN = "$unknown"  # stands for a word that only running the command would gi
 
 _LONGEST_PARSED = 8000
 _MOST_BARS = 200  # the parser's time grows with the square of a pipeline's length
-_HERE_DOCUMENT = re.compile(r"""(?<!<)<<(-?)[ \t]*(['"]?)\\?([A-Za-z_][\w-]{0,60})\2(?=[\s;|&)<>])""")
-_HERE_STRING = re.compile(r"""@(['"])\r?\n.*?(?:\n\1@|\Z)""", re.DOTALL)  # PowerShell's
-_ESCAPE = re.compile(r"""\\([ ()\[\]&;'"$*!])""")  # any other backslash is taken for part of a Windows path
-_PLAIN = re.compile(rb"[\w ./:=,@%+~*-]+")
+_HERE_DOCUMENT = regex(r"""(?<!<)<<(-?)[ \t]*(['"]?)\\?([A-Za-z_][\w-]{0,60})\2(?=[\s;|&)<>])""")
+_HERE_STRING = regex(r"""@(['"])\r?\n.*?(?:\n\1@|\Z)""", re.DOTALL)  # PowerShell's
+_ESCAPE = regex(r"""\\([ ()\[\]&;'"$*!])""")  # any other backslash is taken for part of a Windows path
+_PLAIN = regex(rb"[\w ./:=,@%+~*-]+")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution", "arithmetic_expansion")
 # The grammar's scanner is only safe on ASCII, and no other byte has a meaning to the shell.
 _TO_ASCII = bytes(byte if 0 < byte < 128 else ord("x") for byte in range(256))

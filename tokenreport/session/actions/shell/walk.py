@@ -15,6 +15,7 @@ from tokenreport.session.actions.shell.programs import describe_program, is_well
 from tokenreport.session.actions.shell.statuses import all_needed, hidden, shared
 from tokenreport.session.actions.shell.syntax import Syntax
 from tokenreport.session.actions.shell.wrappers import inline_script, program_name, unwrapped
+from tokenreport.support.patterns import regex
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -33,8 +34,8 @@ _HOLD_STATEMENTS = output.words_of(
     "program list compound_statement do_group if_statement elif_clause else_clause while_statement for_statement "
     "c_style_for_statement case_statement case_item negated_command"
 )
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
-_ONE_WORD = re.compile(r"[\w./~$+-]{1,300}")
+_VARIABLE = regex(r"\$(?:(\w+)|\{(\w+)\})")
+_ONE_WORD = regex(r"[\w./~$+-]{1,300}")
 _CMDLET_VERBS = tuple("Get- Set- New- Select- Invoke- Write- Remove- ForEach- Where-".split())
 
 

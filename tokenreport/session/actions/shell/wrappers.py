@@ -1,8 +1,7 @@
 """See past programs that only run another."""
 
-import re
-
 from tokenreport.session.actions.shell.options import KnownOptions
+from tokenreport.support.patterns import regex
 
 SHELLS = frozenset(("bash", "sh", "zsh", "dash", "ksh", "pwsh", "powershell"))
 
@@ -37,9 +36,9 @@ _WRAPPERS = {
 }
 _ALIASES = {"gtimeout": "timeout"}
 _AFTER_TWO_DASHES = ("mise exec", "mise x", "op run", "doppler run", "dotenvx run")
-_PYTHON = re.compile(r"python[\d.]*|py|pypy3?")
-_ASSIGNMENT = re.compile(r"\w+=")
-_SCRIPT_FLAG = re.compile(r"-[eilux]*c[eilux]*|-[Cc]ommand")
+_PYTHON = regex(r"python[\d.]*|py|pypy3?")
+_ASSIGNMENT = regex(r"\w+=")
+_SCRIPT_FLAG = regex(r"-[eilux]*c[eilux]*|-[Cc]ommand")
 _SHELL_OPTIONS = KnownOptions(
     flags="eilux",
     valued="o",

@@ -8,7 +8,6 @@ so the work grows with requests plus placements, never with their product.
 
 from bisect import bisect_right
 from collections import defaultdict
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -107,19 +106,17 @@ class Ledger(Struct, kw_only=True):
         return sum(billed.request.usage is None for billed in self.requests)
 
 
-class Boundary(NamedTuple):
-    offset: int
-    rate: int  # what it adds to the rate of every token below the offset
+Boundary = tuple[int, int]  # an offset, and what it adds to the rate of every token below it
 
 
 def rate_boundaries(usage: TokenUsage, rates: Rates) -> list[Boundary]:
     """An input token's rate is the sum over the boundaries above it."""
     writes_end = usage.cache_read + usage.cache_write
     return [
-        Boundary(usage.cache_read, rates.cache_read - rates.long_write),
-        Boundary(usage.cache_read + usage.long_write, rates.long_write - rates.cache_write),
-        Boundary(writes_end, rates.cache_write - rates.fresh),
-        Boundary(writes_end + usage.fresh, rates.fresh),
+        (usage.cache_read, rates.cache_read - rates.long_write),
+        (usage.cache_read + usage.long_write, rates.long_write - rates.cache_write),
+        (writes_end, rates.cache_write - rates.fresh),
+        (writes_end + usage.fresh, rates.fresh),
     ]
 
 

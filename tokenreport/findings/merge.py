@@ -76,11 +76,16 @@ def join_setup(parts: list[Report]) -> list[SetupRow]:
 
 def project_uses(row: SetupRow, sessions: list[SessionRow]) -> list[ProjectUse]:
     """Return a row's figures by project. One that was never joined has none yet, and is of all these sessions."""
-    if row.by_project:
-        return row.by_project
+    return row.by_project or [_use_in(row, *_project_and_end(sessions))]
+
+
+def _project_and_end(sessions: list[SessionRow]) -> tuple[str, int | None]:
     project = sessions[0].project if all(each.project == sessions[0].project for each in sessions) else ""
-    ended = max([each.ended or 0 for each in sessions]) or None
-    return [ProjectUse(project, row.sessions, row.uses, row.input_tokens, row.cost_usd, row.unpriced_tokens, ended)]
+    return project, max([each.ended or 0 for each in sessions]) or None
+
+
+def _use_in(row: SetupRow, project: str, ended: int | None) -> ProjectUse:
+    return ProjectUse(project, row.sessions, row.uses, row.input_tokens, row.cost_usd, row.unpriced_tokens, ended)
 
 
 def largest_first(cases: Iterable[Case]) -> list[Case]:
@@ -126,11 +131,13 @@ def _graded(finding: Finding, totals: Totals) -> Finding:
 
 
 def _with_projects(report: Report) -> list[SetupRow]:
+    project, ended = _project_and_end(report.sessions)
+
     def placed(row: SetupRow) -> SetupRow:
         if row.by_project:
             return row
-        by_harness = list(map(placed, row.by_harness))
-        return replace(row, by_project=project_uses(row, report.sessions), by_harness=by_harness)
+        by_harness = row.by_harness and list(map(placed, row.by_harness))
+        return replace(row, by_project=[_use_in(row, project, ended)], by_harness=by_harness)
 
     return list(map(placed, report.setup))
 

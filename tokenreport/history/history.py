@@ -14,7 +14,7 @@ from tokenreport.history.notes import Notes
 from tokenreport.history.profile import Profile
 from tokenreport.history.pull_requests import pull_request_rows
 from tokenreport.history.rollup.cells import Rollup, join_rollups
-from tokenreport.history.rollup.labels import LabelTable, summed
+from tokenreport.history.rollup.labels import PackedLabels, summed
 from tokenreport.history.rollup.weeks import Contribution, Week, by_week
 from tokenreport.pipeline import finish
 from tokenreport.report.build.breakdowns import owner_shares
@@ -71,7 +71,7 @@ class History:
         return self._with_notes(self._sum.rollup.report)
 
     @property
-    def labels(self) -> list[LabelTable]:
+    def labels(self) -> list[PackedLabels]:
         """These are the overview's tables of labels, where that is a rollup."""
         return [] if self.session_count == 1 else self._sum.rollup.labels
 

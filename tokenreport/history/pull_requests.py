@@ -24,11 +24,11 @@ def reassignments(profiles: list[Profile]) -> dict[int, list[Stretch]]:
 
 def _in_project(stretches: list[Stretch], project: str, digests: dict[str, str]) -> list[Stretch]:
     """Make the keys again, since a session may have taken the name of its repository from another."""
-
-    def key_of(old: str) -> str:
-        return branch_key(project, digests[old]) if old in digests else old
-
-    return [replace(each, branch=key_of(each.branch), pushed=key_of(each.pushed)) for each in stretches]
+    keys = {key for each in stretches for key in (each.branch, each.pushed)}
+    new = {old: branch_key(project, digests[old]) if old in digests else old for old in keys}
+    if all(old == key for old, key in new.items()):
+        return stretches
+    return [replace(each, branch=new[each.branch], pushed=new[each.pushed]) for each in stretches]
 
 
 def reassigned(change: tuple[Profile, list[Stretch]]) -> Profile:

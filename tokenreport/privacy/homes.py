@@ -5,6 +5,8 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
+from tokenreport.support.patterns import regex
+
 _SEPARATOR = r"(?:/|\\{1,2}+)"  # text may hold a Windows path as JSON writes it
 _SEGMENT = r"[^/\\\s\"'`<>]{1,64}"
 _PARENT = r"(?i:homes?|home[-_]?(?:\d+|dirs?|[a-z])|[a-z]{1,8}[-_]?home\d*|users\d*|people|documents and settings)"
@@ -19,17 +21,17 @@ _TO_PARENT = rf"(?:{_LEADING_FOLDERS}{_PARENT}|/{_CLUSTER_PARENT})"
 _GROUPS = rf"(?:{_GROUP}{_SEPARATOR}){{0,3}}"
 
 # In running text: its first group is what comes before the names. Some programs write a path with dashes.
-HOME_IN_TEXT = rf"(?<![\w./\\])({_TO_PARENT}{_SEPARATOR}|-(?:home\d*|Users)-){_GROUPS}{_SEGMENT}"
-_HOME = rf"{_TO_PARENT}/({_GROUPS}[^/]+)"
+HOME_IN_TEXT = regex(rf"(?<![\w./\\])({_TO_PARENT}{_SEPARATOR}|-(?:home\d*|Users)-){_GROUPS}{_SEGMENT}")
+_HOME = regex(rf"{_TO_PARENT}/({_GROUPS}[^/]+)")
 # What a home folder holds. It shows a home in a place that no pattern foresees, though a project may hold it too.
 # An agent's store has a folder for each project, which is named after that project's whole path.
 _AGENT_STORE = r"\.\w+/projects/(?:[-*$]|[A-Za-z]--|[^/]*-\1(?![^-/]))"
-_HOME_BY_CONTENT = (
+_HOME_BY_CONTENT = regex(
     r"(?:[A-Za-z]:)?/(?:[^/]+/)+?([^/]+)"
     rf"(?=/(?:\.ssh/|\.local/(?:share|bin|state)/|AppData/(?i:Local|Roaming|\*)|{_AGENT_STORE}))"
 )
-_SELDOM_IN_A_PROJECT = r"\.ssh/(?:config|known_hosts|authorized_keys|id_|\*)|\.\w+/projects/(?:[-*$]|.*-)"
-_SELDOM_IN_A_HOME = (
+_SELDOM_IN_A_PROJECT = regex(r"\.ssh/(?:config|known_hosts|authorized_keys|id_|\*)|\.\w+/projects/(?:[-*$]|.*-)")
+_SELDOM_IN_A_HOME = regex(
     r"(?:\.git|\.github|tests)/|README|Makefile|Dockerfile|Gemfile|CMakeLists\.txt"
     r"|pyproject\.toml|package\.json|Cargo\.toml|go\.mod|pom\.xml|build\.gradle|src/[^/]+\.\w+$"
 )
@@ -42,13 +44,13 @@ class Home(Struct, frozen=True, kw_only=True):
 
 def home_of(path: str) -> Home | None:
     """The home folder that an absolute path with forward slashes lies in."""
-    found = re.match(_HOME, path)
+    found = _HOME.match(path)
     return Home(folder=found[0], names=tuple(found[1].split("/"))) if found else None
 
 
 def home_shown_by(path: str) -> Home | None:
     """The home folder that a path such as `/srv/kim/.ssh/config` gives away."""
-    found = re.match(_HOME_BY_CONTENT, path) if "/." in path or "AppData" in path else None
+    found = _HOME_BY_CONTENT.match(path) if "/." in path or "AppData" in path else None
     return Home(folder=found[0], names=(found[1],)) if found else None
 
 
@@ -58,7 +60,7 @@ def is_project(folder: str, paths: Collection[str], *, has_branch: bool) -> bool
     A wrong yes shows a person's name. So doubt means no: `/home/physics/kim` looks just like `/home/kim/shop`.
     """
     own = _below(folder, paths)
-    signs = has_branch + any(re.match(_SELDOM_IN_A_HOME, path) for path in own)
+    signs = has_branch + any(_SELDOM_IN_A_HOME.match(path) for path in own)
     home = home_of(folder)
     if home is None or home.folder == folder:
         return signs == 2
@@ -67,7 +69,7 @@ def is_project(folder: str, paths: Collection[str], *, has_branch: bool) -> bool
         and "/Users/" not in home.folder  # macOS and Windows do not group their homes
         and not any(path.startswith(".") for path in _below(home.folder, paths))
     )
-    return bool(signs) or not (may_be_a_group and any(re.match(_SELDOM_IN_A_PROJECT, path) for path in own))
+    return bool(signs) or not (may_be_a_group and any(_SELDOM_IN_A_PROJECT.match(path) for path in own))
 
 
 def _below(folder: str, paths: Collection[str]) -> list[str]:

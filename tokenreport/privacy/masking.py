@@ -36,6 +36,7 @@ _SECRETS = (
     (("@",), r"()(?<![\w.+-])[\w.+-]{1,64}@[A-Za-z][\w-]*(?:\.[\w-]+)*\.(?!png|jpe?g|svg|webp|gif)[A-Za-z]{2,}\b"),
     (("arn:",), r"(arn:aws[\w:-]{0,60}?:)\d{12}"),
 )
+_SIGNS_OF_SECRETS = [(sign, pattern) for signs, pattern in _SECRETS for sign in signs]
 # Account names that identify nobody, and that are everyday words in paths.
 _NOBODY = frozenset(
     "user users root admin dev test app node runner ubuntu shared public local home src lib code work workspace "
@@ -67,11 +68,10 @@ class Masker:
 
     def __call__(self, text: str) -> str:
         lowered = text.lower()
-        for signs, pattern in _SECRETS:
-            if any(map(lowered.__contains__, signs)):
-                text = re.sub(pattern, _masked, text)
+        for pattern in dict.fromkeys([pattern for sign, pattern in _SIGNS_OF_SECRETS if sign in lowered]):
+            text = re.sub(pattern, _masked, text)
         if any(map(lowered.__contains__, _SIGNS_OF_A_HOME)):
-            text = re.sub(HOME_IN_TEXT, _without_owner, text)
+            text = HOME_IN_TEXT.sub(_without_owner, text)
         if any(map(lowered.__contains__, self._names)):
             text = re.sub(rf"(?i)(?<![^\W_])(?:{'|'.join(map(re.escape, self._names))})(?![^\W\d_])", USER, text)
         return printable(text)

@@ -8,13 +8,13 @@ import fnmatch
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from hashlib import blake2b
+from importlib import import_module
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import IO, Any, TypeVar
 
 from msgspec import Struct
 
@@ -48,7 +48,7 @@ class Dependencies(Struct, kw_only=True):
         return self.is_settled and not self.unreadable
 
 
-class Matches(NamedTuple):
+class Matches(Struct, frozen=True):
     paths: list[Path]
     unreadable: list[str]  # folders that may hold more, and links that lead nowhere
     digest: str
@@ -72,7 +72,7 @@ class Disk:
             unreadable: list[str] = []
             found = sorted(self._walk(folder, pattern.split("/"), unreadable))
             digest = digest_of(found + unreadable)
-            self._matches[listing] = Matches(sorted(map(Path, found)), list(dict.fromkeys(unreadable)), digest)
+            self._matches[listing] = Matches(in_order(map(Path, found)), list(dict.fromkeys(unreadable)), digest)
         return self._matches[listing]
 
     def index(self, index: Index) -> tuple[Mapping[str, Any], Dependencies]:
@@ -80,7 +80,8 @@ class Disk:
         if index not in self._indexes:
             folder, pattern, builder = index
             with visit(self) as dependencies:
-                table = resolve_name(builder)(find(Path(folder), pattern))
+                module, _, name = builder.partition(":")
+                table = getattr(import_module(module), name)(find(Path(folder), pattern))
             self._indexes[index] = table, dependencies
         return self._indexes[index]
 
@@ -91,8 +92,10 @@ class Disk:
                 yield from [path] if is_wanted(os.stat(path).st_mode) else []  # noqa: PTH116 (pathlib is slow)
                 return
             for name, rest, is_file in self._steps(path, parts):
-                child = os.path.join(path, name)  # noqa: PTH118
-                yield from [child] if is_file and not rest else self._walk(child, rest, unreadable)
+                if not is_file:
+                    yield from self._walk(os.path.join(path, name), rest, unreadable)  # noqa: PTH118
+                elif not rest:
+                    yield os.path.join(path, name)  # noqa: PTH118
             if parts[0] == "**":
                 yield from self._walk(path, parts[1:], unreadable)
         except OSError as error:
@@ -185,6 +188,11 @@ def take_unreadable() -> list[Path]:
     unnamed = [path for path, is_named in dependencies.unreadable.items() if not is_named]
     dependencies.unreadable.update(dict.fromkeys(unnamed, True))
     return list(map(Path, unnamed))
+
+
+def in_order(paths: Iterable[Path]) -> list[Path]:
+    """Sort paths as `sorted` does, in a third of the time."""
+    return sorted(paths, key=lambda path: os.path.normcase(path).split(os.sep))  # noqa: PTH206
 
 
 def state_of(file: str) -> FileState:

@@ -1,7 +1,5 @@
 """Say why an input gives no report, and whether it may be a transcript all the same."""
 
-import re
-
 from tokenreport.read.harnesses import HARNESSES
 from tokenreport.read.source import Input, Source
 from tokenreport.read.unread_logs import AIDER_OPENING, CONVERT
@@ -9,17 +7,18 @@ from tokenreport.session.harness import OWN_CODE
 from tokenreport.session.model import Session
 from tokenreport.support.errors import InputError, NotATranscriptError
 from tokenreport.support.figures import plural
+from tokenreport.support.patterns import regex
 
 _AGENTS = ", ".join(harness.name for harness in HARNESSES.values() if harness.id != OWN_CODE)
 ADVICE = f"Give an agent's session ({_AGENTS}), a log of API calls or of an evaluation, or an earlier report."
 
 # These match no conversation about tokens: inside a message's text, a quotation mark is escaped.
-_INPUT_COUNT = (
+_INPUT_COUNT = regex(
     r'(?i)"(?!max)[\w.]{0,60}(input|prompt)_?tokens?(_?count)?"\s*:\s*[1-9]'
     r'|(usage|tokens)"\s*:\s*\{[^{}]{0,300}"(input|prompt)"\s*:\s*[1-9]'
     r'|input_tokens"\s*,[^{}]{0,40}"value"|"mlflow\.chat\.tokenUsage"'
 )
-_OF_A_MODEL = r'"(role|type|source|kind)"\s*:\s*"(assistant|agent|model)"|"gen_ai\.usage\.|"mlflow\.spanType"'
+_OF_A_MODEL = regex(r'"(role|type|source|kind)"\s*:\s*"(assistant|agent|model)"|"gen_ai\.usage\.|"mlflow\.spanType"')
 
 
 def check_for_unread_usage(source: Source, format_name: str) -> None:
@@ -32,13 +31,13 @@ def check_for_unread_usage(source: Source, format_name: str) -> None:
 
 
 def _counts_input(source: Source) -> bool:
-    return any(re.search(_INPUT_COUNT, text) for text in (source.opening, source.closing))
+    return any(_INPUT_COUNT.search(text) for text in (source.opening, source.closing))
 
 
 def unknown_json(source: Source) -> InputError:
     if source.opening.startswith(AIDER_OPENING):
         return InputError(f"{source.name}: this is a log of Aider, which is not read. {CONVERT}")
-    has_usage = source.starts_like_json and bool(re.search(_OF_A_MODEL, source.opening)) and _counts_input(source)
+    has_usage = source.starts_like_json and bool(_OF_A_MODEL.search(source.opening)) and _counts_input(source)
     error = InputError if has_usage or source.may_be_broken_transcript else NotATranscriptError
     if source.damaged_lines:
         cause = f"line {source.damaged_lines[0]} is not valid JSON or is cut short, and no request was found."

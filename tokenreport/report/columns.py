@@ -1,11 +1,12 @@
 """A table by column, in the form that compresses best. assets/js/shared/packed.js reads the same forms."""
 
-from itertools import accumulate, chain, pairwise
+from functools import cache
+from itertools import accumulate, chain, pairwise, starmap
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
-from msgspec.structs import astuple
+from msgspec.structs import FieldInfo, astuple, fields
 
 from tokenreport.schema.totals import BUCKETS
 
@@ -37,6 +38,7 @@ _PATTERNS = {
     "wrote": (True, False),
     "costs": (False,) * len(BUCKETS),
 }
+_fields_of = cache(fields)
 
 
 def columns_of(rows: list[Row], kind: type[Row]) -> dict[str, Column]:
@@ -46,13 +48,16 @@ def columns_of(rows: list[Row], kind: type[Row]) -> dict[str, Column]:
 
 def rows_of(columns: dict[str, Column], kind: type[Row]) -> list[Row]:
     """Make rows of columns by their names, so that a page stays readable when a later release adds a field."""
-    names, values = list(columns), map(values_of, columns.values())
-    rows = [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]
-    return msgspec.convert(rows, list[kind])  # type: ignore[valid-type]
+    if not (count := max(map(_length, columns.values()), default=0)):
+        return []
+    in_order = [_checked(columns, field, count) for field in _fields_of(kind)]
+    return list(starmap(kind, zip(*in_order, strict=True)))
 
 
 def values_of(column: Column) -> list[Any]:
     if isinstance(column, _Steps):
+        if None not in column.steps:
+            return list(accumulate(column.steps))
         sums = accumulate([step or 0 for step in column.steps])
         return [None if step is None else value for step, value in zip(column.steps, sums, strict=True)]
     if isinstance(column, _Lists):
@@ -64,6 +69,21 @@ def values_of(column: Column) -> list[Any]:
 def plain_values(column: Column, hand: int = 0) -> list[Any]:
     """Return a column's values, or one hand of its lists. Unless they are in steps, changing them changes it."""
     return values_of(column.hands[hand] if isinstance(column, _Lists) else column)
+
+
+def _length(column: Column) -> int:
+    return len(column.steps if isinstance(column, _Steps) else column.lengths if isinstance(column, _Lists) else column)
+
+
+def _checked(columns: dict[str, Column], field: FieldInfo, count: int) -> list[Any]:
+    """Return a field's values if they have its type, and its default where it has no column."""
+    if field.name in columns:
+        return msgspec.convert(values_of(columns[field.name]), list[field.type])  # type: ignore[name-defined]
+    if field.required:
+        raise ValueError(f"the column `{field.name}` is missing")
+    return (
+        [field.default_factory() for _ in range(count)] if callable(field.default_factory) else [field.default] * count
+    )
 
 
 def _coded(name: str, values: list[Any]) -> Column:

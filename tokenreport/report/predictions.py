@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from tokenreport.report.columns import Column, plain_values, values_of
 from tokenreport.schema.rows import REGIONS, RatesRow
@@ -16,6 +17,20 @@ Table = dict[str, Column]
 
 _WRITTEN_REGIONS = ("assistant_message", "thinking", "tool_call")
 _MILLION, _PER_DOLLAR = 10**6, 10**12
+
+
+class _WholeRates(Struct, gc=False):
+    """These are whole trillionths of a dollar, in floats, so that a browser gets the very same figures."""
+
+    fresh: float
+    cache_write: float
+    long_write: float
+    cache_read: float
+    output: float
+
+    @classmethod
+    def of(cls, rates: RatesRow) -> "_WholeRates":
+        return cls(*((getattr(rates, name) * _MILLION + 0.5) // 1 for name in cls.__struct_fields__))
 
 
 def leave_out_predicted(requests: Table, entries: Table, rates: list[RatesRow]) -> None:
@@ -50,7 +65,8 @@ def _predictions(requests: Table, entries: Table, rates: list[RatesRow]) -> Iter
     yield inputs, list(map(sum, values_of(requests["context"])))
     long_writes = plain_values(requests["long_write_tokens"])
     yield long_writes, writes.copy()
-    paid = [None if index is None else rates[index] for index in values_of(requests["rates"])]
+    price_list = list(map(_WholeRates.of, rates))
+    paid = [None if index is None else price_list[index] for index in values_of(requests["rates"])]
     usages = zip(paid, inputs, writes, long_writes, reads, outputs, strict=True)
     costs = [_costs(*usage) for usage in usages]
     itemised = [own for own, listed in zip(costs, values_of(requests["costs"]), strict=True) if listed]
@@ -58,14 +74,16 @@ def _predictions(requests: Table, entries: Table, rates: list[RatesRow]) -> Iter
         yield plain_values(requests["costs"], bucket), [own[bucket] / _PER_DOLLAR for own in itemised]
     yield plain_values(requests["cost_usd"]), [sum(own) / _PER_DOLLAR for own in costs]
 
-    firsts = [(paid[index], long_writes[index]) for index in values_of(entries["request"])]
-    blocks = zip(firsts, tokens, sends, values_of(entries["output_tokens"]), strict=True)
-    yield plain_values(entries["cost_usd"]), [_cached_cost(*first, *block) for first, *block in blocks]
+    blocks = zip(values_of(entries["request"]), tokens, sends, values_of(entries["output_tokens"]), strict=True)
+    yield (
+        plain_values(entries["cost_usd"]),
+        [_cached_cost(paid[first], long_writes[first], size, count, output) for first, size, count, output in blocks],
+    )
 
 
-def _cached_cost(rates: RatesRow | None, is_long: int, size: int, sends: int, output: int) -> float:
+def _cached_cost(rates: _WholeRates | None, is_long: int, size: int, sends: int, output: int) -> float:
     """Price a block that is written to the cache once, and read from it ever after."""
-    write, read = size * min(sends, 1), size * max(sends - 1, 0)
+    write, read = (size, size * (sends - 1)) if sends > 0 else (size * sends, 0)
     return sum(_costs(rates, write + read, write, write if is_long else 0, read, output)) / _PER_DOLLAR
 
 
@@ -87,17 +105,12 @@ def _contexts(requests: Table, regions: list[str]) -> list[list[int]]:
     return contexts
 
 
-def _costs(rates: RatesRow | None, size: int, write: int, long: int, read: int, output: int) -> tuple[float, ...]:
-    """Work in whole trillionths of a dollar, and in floats, so that a browser gets the very same figures."""
+def _costs(rates: _WholeRates | None, size: int, write: int, long: int, read: int, output: int) -> tuple[float, ...]:
     if rates is None:
         return 0, 0, 0, 0
     return (
-        (size - write - read) * _whole(rates.fresh),
-        (write - long) * _whole(rates.cache_write) + long * _whole(rates.long_write),
-        read * _whole(rates.cache_read),
-        output * _whole(rates.output),
+        (size - write - read) * rates.fresh,
+        (write - long) * rates.cache_write + long * rates.long_write,
+        read * rates.cache_read,
+        output * rates.output,
     )
-
-
-def _whole(rate: float) -> float:
-    return (rate * _MILLION + 0.5) // 1

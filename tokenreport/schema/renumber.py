@@ -75,10 +75,9 @@ def renumber_rates(report: Report, new: Numbers) -> None:
 def shift(report: Report, *, entries: int, requests: int) -> None:
     """Make room for this many rows in front. No row goes, so this takes a fraction of the time of renumbering."""
     for request in report.requests:
-        request.placed[::2], request.wrote[::2] = (
-            _plus(request.placed[::2], entries),
-            _plus(request.wrote[::2], entries),
-        )
+        if request.placed or request.wrote:
+            request.placed[::2] = _plus(request.placed[::2], entries)
+            request.wrote[::2] = _plus(request.wrote[::2], entries)
         if request.fee_entry is not None:
             request.fee_entry += entries
         if request.largest_added is not None:

@@ -26,7 +26,10 @@ _LONGEST_PATH = 500
 
 
 class Tools(Struct, frozen=True, kw_only=True):
-    """The texts are regular expressions, which are looked for near the top of a result."""
+    """The texts are regular expressions, which are looked for near the top of a result.
+
+    One that starts with plain text is many times quicker to look for than one that starts with a choice.
+    """
 
     kinds: Mapping[str, ToolKind] = {}  # by lower-cased name
     mcp_names: tuple[str, ...] = ()  # match a whole tool name; the first group is its server

@@ -57,7 +57,7 @@ def as_time(value: object) -> float | None:
     """Seconds since the epoch, from ISO 8601 (UTC unless it says otherwise) or from seconds down to nanoseconds."""
     if isinstance(value, str):
         value = _seconds_in(value)
-    if isinstance(value, bool) or not isinstance(value, int | float):
+    if isinstance(value, bool) or not isinstance(value, (int, float)):
         return None
     for per_second in (1, 10**3, 10**6, 10**9):
         if 0 < value < LATEST_SECONDS * per_second:

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from tokenreport.schema.rows import RequestRow
 
 
-class Span(NamedTuple):
+class Span(Struct, frozen=True, gc=False):
     """A span is a response, then any wait for the answer to its question, and then its tools."""
 
     began: float

@@ -1,7 +1,9 @@
 """Number a session's prompts, and give each request to the one that it works for."""
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tokenreport.charge.ledger import BilledRequest, Ledger
 from tokenreport.session.model import COMPACTION_SUMMARY, HOOK_OUTPUT, INTERRUPTION, TEAMMATE_MESSAGE, Agent, Block
@@ -13,7 +15,7 @@ _RECIPIENT_KEYS = ("to", "name", "target", "id", "resume", "agent_id")
 _BY_THE_PERSON = (COMPACTION_SUMMARY, INTERRUPTION, "local command output")
 
 
-class Assignment(NamedTuple):
+class Assignment(Struct, frozen=True, gc=False):
     """An assignment says whose work one request is."""
 
     prompt: int
@@ -47,7 +49,7 @@ class _Assigner:
             self._note_started_work(billed)
         assignment = self._of_top_level(billed) if agent.is_top_level else self._of_helper(billed)
         self.assignments.append(assignment)
-        self._current[agent] = assignment._replace(starts_turn=False) if assignment.starts_turn else assignment
+        self._current[agent] = replace(assignment, starts_turn=False) if assignment.starts_turn else assignment
         if agent.is_top_level:
             self._at_top = self._current[agent]
         if self._reported:
@@ -77,7 +79,7 @@ class _Assigner:
         if call is None or call.first_request >= billed.number:
             return self._at_top
         if is_new:
-            return self.assignments[call.first_request]._replace(starts_turn=False)
+            return replace(self.assignments[call.first_request], starts_turn=False)
         return self._current[self._ledger.requests[call.first_request].request.agent]
 
     def _starter_of(self, causes: list[Block]) -> int | None:

@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from operator import attrgetter
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -26,7 +25,7 @@ class Stretch(Struct, array_like=True, gc=False):
     number: int  # the one that they belong to
 
 
-class _Sighting(NamedTuple):
+class _Sighting(Struct, frozen=True, gc=False):
     """This is a moment at which a branch was seen to have a pull request."""
 
     time: int

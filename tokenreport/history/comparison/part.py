@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from math import ceil
 
-from tokenreport.history.rollup.labels import LabelTable, summed
+from tokenreport.history.rollup.labels import PackedLabels, summed
 from tokenreport.history.rollup.merged_entries import OTHER_LABELS
 from tokenreport.report.build.summaries import may_be_too_high, totals_of
 from tokenreport.schema.comparison import Caveat, Side, SideModel
@@ -22,7 +22,7 @@ class Part:
     def __init__(
         self,
         report: Report,
-        labels: Sequence[LabelTable] = (),
+        labels: Sequence[PackedLabels] = (),
         *,
         name: str = "",
         rows: Sequence[int] | None = None,

@@ -14,7 +14,7 @@ from zlib_ng import zlib_ng
 
 from tokenreport.charge.pricing.rates import PER_DOLLAR, usd
 from tokenreport.findings.rules.heavy_tool_result import longest_wanted_results
-from tokenreport.history.rollup.labels import LabelTable
+from tokenreport.history.rollup.labels import PackedLabels, pack_labels
 from tokenreport.history.rollup.merged_entries import merged_entry, shown_entries, with_entries_merged
 from tokenreport.report.group_costs import GroupCosts, involved_in
 from tokenreport.report.join import join
@@ -41,14 +41,14 @@ _REQUEST_SUMS = (
 
 class Rollup(Struct):
     report: RollupReport  # its entries are summed by region, but for the few that sentences are made from
-    labels: list[LabelTable]  # one for each cell
+    labels: list[PackedLabels]  # one for each cell
 
     @classmethod
     def of(cls, profile: ProfileReport) -> "Rollup":
         report, longest = _rolled_up(profile, cells_of(profile))
         merged = _with_few_details(report, longest)
         by_cell = grouped(report.rebilling_entries, attrgetter("request"))
-        return cls(merged, [LabelTable.of(by_cell.get(cell, [])) for cell in range(len(report.requests))])
+        return cls(merged, [pack_labels(by_cell.get(cell, [])) for cell in range(len(report.requests))])
 
     def trimmed(self) -> "Rollup":
         """For joined rollups whose findings have been merged, so that most of their cases are no longer shown."""

@@ -1,12 +1,15 @@
 """What each label cost in one cell of a rollup. These are most of a history's rows, so they are held by column."""
 
 from collections.abc import Iterable
+from typing import NewType
 
 import msgspec
 from msgspec import Struct
 
 from tokenreport.schema.rows import Entry
 from tokenreport.session.model import Region
+
+PackedLabels = NewType("PackedLabels", bytes)  # a `LabelTable`; a summary opens only those of its last days
 
 
 class Name(Struct, array_like=True, gc=False):
@@ -25,21 +28,25 @@ class LabelTable(Struct, array_like=True, gc=False):
     costs: list[float | None]
     unpriced: list[int]  # the tokens that each cost leaves out
 
-    @classmethod
-    def of(cls, entries: list[Entry]) -> "LabelTable":
-        return cls(
-            names=[msgspec.msgpack.encode(Name(each.region, each.source, each.label)) for each in entries],
-            counts=[each.count for each in entries],
-            tokens=[each.input_tokens + each.output_tokens for each in entries],
-            costs=[each.cost_usd for each in entries],
-            unpriced=[each.unpriced_tokens for each in entries],
-        )
+
+unpack_labels = msgspec.msgpack.Decoder(LabelTable).decode
 
 
-def summed(tables: Iterable[LabelTable]) -> list[Entry]:
+def pack_labels(entries: list[Entry]) -> PackedLabels:
+    table = LabelTable(
+        names=[msgspec.msgpack.encode(Name(each.region, each.source, each.label)) for each in entries],
+        counts=[each.count for each in entries],
+        tokens=[each.input_tokens + each.output_tokens for each in entries],
+        costs=[each.cost_usd for each in entries],
+        unpriced=[each.unpriced_tokens for each in entries],
+    )
+    return PackedLabels(msgspec.msgpack.encode(table))
+
+
+def summed(tables: Iterable[PackedLabels]) -> list[Entry]:
     """Sum the tables into an entry for each name. It has no size or request, and all its tokens count as input."""
     entries: dict[bytes, Entry] = {}
-    for table in tables:
+    for table in map(unpack_labels, tables):
         rows = zip(table.names, table.counts, table.tokens, table.costs, table.unpriced, strict=True)
         for name, count, tokens, cost, unpriced in rows:
             entry = entries.get(name)

@@ -5,13 +5,13 @@ It is done so with or without a cache, because the last digit of a sum depends o
 
 from itertools import groupby
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from tokenreport.findings.merge import merge_findings, setup_identity
 from tokenreport.findings.what_ifs import changes_by_choice
 from tokenreport.history.profile import Profile
 from tokenreport.history.rollup.cells import Rollup, join_rollups
-from tokenreport.history.rollup.labels import LabelTable, summed
+from tokenreport.history.rollup.labels import PackedLabels, pack_labels, summed
 from tokenreport.schema.report import Report
 from tokenreport.schema.setup import SetupRow
 
@@ -48,18 +48,22 @@ class Week(Struct, kw_only=True):
     """The sum of the profiles that started in it."""
 
     rollup: Rollup
-    label_sums: LabelTable  # of all its cells
-    contributions: list[Contribution]
+    label_sums: PackedLabels  # of all its cells
+    packed_contributions: bytes  # only a page needs them
 
     @classmethod
     def of(cls, profiles: list[Profile]) -> "Week":
         parts = [profile.rollup() for profile in profiles]
-        contributions = [Contribution.of(part.report) for part in parts]
+        contributions = msgpack.encode([Contribution.of(part.report) for part in parts])
         joined = join_rollups(parts)
         report = joined.report
         report.findings = merge_findings(report.findings, [request.session for request in report.requests])
-        label_sums = LabelTable.of(summed(joined.labels))
-        return cls(rollup=joined.trimmed(), label_sums=label_sums, contributions=contributions)
+        label_sums = pack_labels(summed(joined.labels))
+        return cls(rollup=joined.trimmed(), label_sums=label_sums, packed_contributions=contributions)
+
+    @property
+    def contributions(self) -> list[Contribution]:
+        return msgpack.decode(self.packed_contributions, type=list[Contribution])
 
 
 def by_week(profiles: list[Profile]) -> list[list[Profile]]:

@@ -18,9 +18,12 @@ class Samples:
 
     def __init__(self) -> None:
         self._by_kind: dict[str, list[Sample]] = {}
+        self.known_types: tuple[str, ...] = ()  # a reader knows that these hold no usage that it misses
 
     def offer(self, record: object, line: int, content: object) -> None:
         """`record` may have only the fields that a reader wants. `content` is all of it, as JSON or decoded."""
+        if getattr(record, "type", None) in self.known_types:
+            return
         own = self._by_kind.setdefault(_kind(record), [])
         if len(own) < _MOST_OF_A_KIND and (not isinstance(content, bytes) or _may_count_tokens(content)):
             own.append(Sample(line, content))

@@ -15,7 +15,7 @@ from tokenreport.history.history import History
 from tokenreport.history.normal import prompt_costs_of
 from tokenreport.history.profile import Profile
 from tokenreport.history.rollup.cells import Rollup, cells_of, join_rollups, roll_up
-from tokenreport.history.rollup.labels import LabelTable, summed
+from tokenreport.history.rollup.labels import pack_labels, summed
 from tokenreport.history.rollup.merged_entries import (
     heaviest_labels,
     shown_entries,
@@ -218,7 +218,7 @@ def _pooled(profiles: list[Profile]) -> Profile:
     report.prompts = [replace(prompt, number=0, title="") for prompt in report.prompts]
     cells = cells_of(report)
     old_cells = grouped(range(len(cells)), cells.__getitem__).values()
-    labels = [LabelTable.of(summed(joined.labels[cell] for cell in own)) for own in old_cells]
+    labels = [pack_labels(summed(joined.labels[cell] for cell in own)) for own in old_cells]
     rollup = Rollup(Rollup.of(finish(report, report.detail)).report, labels)
     profile = Profile.of(rollup.report, profiles[0].origin)
     return replace(

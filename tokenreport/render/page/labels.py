@@ -6,7 +6,7 @@ from itertools import chain, count
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tokenreport.history.rollup.labels import LabelTable, Name, unpack_name
+from tokenreport.history.rollup.labels import Name, PackedLabels, unpack_labels, unpack_name
 from tokenreport.history.rollup.merged_entries import OTHER_LABELS, heaviest_labels
 from tokenreport.schema.files import file_of
 from tokenreport.schema.sums import add_costs
@@ -29,9 +29,10 @@ class LabelCharges(Struct, kw_only=True):
     others: str = OTHER_LABELS
 
 
-def label_charges(tables: list[LabelTable], most_bytes: int) -> LabelCharges:
+def label_charges(packed: list[PackedLabels], most_bytes: int) -> LabelCharges:
     """The costliest labels that fit, and then all the others as one. No label or file is named for only a part."""
     numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
+    tables = map(unpack_labels, packed)
     cells = [CellCharges(list(map(numbers.__getitem__, each.names)), each.tokens, each.costs) for each in tables]
     names = list(map(unpack_name, numbers))
     if sum(map(len, numbers)) + _BYTES_A_ROW * sum(len(cell.names) for cell in cells) > most_bytes:

@@ -6,11 +6,12 @@ from tokenreport.session.actions.patches import PATCH_START
 from tokenreport.session.actions.shell.syntax import UNKNOWN
 from tokenreport.session.model import Block
 from tokenreport.support.json_values import Json, as_text, parse
+from tokenreport.support.patterns import regex
 
 _LONGEST_READ = 200_000
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|`(?:[^`\\]++|\\.)*+`?"""
 # Strings and comments are tokens too, so that nothing inside one is taken for code.
-_TOKEN = (
+_TOKEN = regex(
     rf"""(?s)//[^\n]*+|/\*.*?(?:\*/|\Z)|(?P<brace>\{{)"""
     rf"""|["']?(?<!\w)(?P<key>\w++)["']?\s*+:\s*+(?P<value>{_STRING}|\d++)(?P<continued>\s*+\+)?"""
     rf"""|(?P<string>{_STRING})|(?<![\w.])(?P<callee>[\w.]++)\("""
@@ -25,7 +26,7 @@ def calls_in(script: str, tool_functions: tuple[str, ...]) -> list[Block]:
     patch = ""
     fields: Json = {}
     arguments_start = -1
-    for token in re.finditer(_TOKEN, script[:_LONGEST_READ]):
+    for token in _TOKEN.finditer(script[:_LONGEST_READ]):
         if token["callee"]:
             if name := _tool_name(token["callee"], tool_functions):
                 calls.append(Block("tool_call", name=name, arguments={}))

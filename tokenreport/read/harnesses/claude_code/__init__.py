@@ -29,9 +29,10 @@ _BOOKKEEPING = (
     "permission-mode",
 )
 
+KNOWN_RECORDS = ("assistant", "user", "progress", "cost-state", "model_call", "result", "stream_event")
 _CHECKED = Checked(
     release="2.1.358",
-    records=frozenset("assistant user progress cost-state model_call result stream_event".split()),
+    records=frozenset(KNOWN_RECORDS),
     fields=frozenset(("request", "response")),  # of claude-trace
     files=("tool-results/*", "agent-*", "workflows/*", "workflows/*/*"),
 )

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from tokenreport.read.companions import read_companion
-from tokenreport.read.harnesses.claude_code import SESSION, storage
+from tokenreport.read.harnesses.claude_code import KNOWN_RECORDS, SESSION, storage
 from tokenreport.read.harnesses.claude_code.cost_states import CostStates, Moment
 from tokenreport.read.harnesses.claude_code.cut_offs import attach_cut_offs
 from tokenreport.read.harnesses.claude_code.gaps import Gaps
@@ -54,6 +54,7 @@ class _TranscriptReader:
         """Read the session's own file, or a subagent's."""
         tree, subagents, states = self._tree, self._subagents, self._states
         last: Record | None = None
+        source.samples.known_types = KNOWN_RECORDS
         for line, record in source.records(Record):
             if (states.awaits_time or not self._created) and record.timestamp and not subagent:
                 self._created = self._created or as_time(record.timestamp)

@@ -36,7 +36,7 @@ TOOLS = Tools(
         "apply_patch verification failed",
         "exec_command failed",
     ),
-    exit_codes=(r"(?m)^(?:Process exited with code|Exit code:) (-?\d+)$", r'"exit_code": ?(-?\d+)'),
+    exit_codes=(r"(?m)code(?:(?<=^Process exited with code)|(?<=^Exit code):) (-?\d+)$", r'"exit_code": ?(-?\d+)'),
     mismatch=("apply_patch verification failed", "Failed to find (?:expected lines|context)"),
     started=(r"running with (?:session|cell) ID ([\w-]+)", r'"session_id":([\w-]+)'),
     launched=(r'"(?:agent_id|task_name)": ?"([^"]+)"',),

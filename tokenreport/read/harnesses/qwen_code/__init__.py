@@ -43,7 +43,7 @@ HARNESS = Harness(
         exit_codes=(r"Exit Code: (\d+)",),
         not_read=("has not been read in this session",),
         mismatch=("0 occurrences found",),
-        launched=(r"\b(?:id|task_id|agentId): ([\w-]+)",),
+        launched=(r"d: (?:(?<=\bid: )|(?<=\btask_id: )|(?<=\bagentId: ))([\w-]+)",),
         reported=(r"<task-id>([^<]+)<", r"<tool-use-id>([^<]+)<"),
         saved_output=(r"\.qwen[/\\]tmp[/\\].*\.output",),
     ),

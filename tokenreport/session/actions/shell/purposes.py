@@ -87,7 +87,7 @@ def purpose_of(program: str, arguments: list[str], script: str = "") -> Purpose:
 
 def writes_files(code: str) -> bool:
     """Tell whether a program that is written out in a command line writes a file."""
-    return _WRITES_A_FILE.search(code) is not None
+    return ("write" in code or "open(" in code) and _WRITES_A_FILE.search(code) is not None
 
 
 def in_context(steps: list[Action], *, sleeps: bool) -> list[Action]:

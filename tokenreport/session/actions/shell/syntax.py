@@ -16,7 +16,11 @@ _MOST_BARS = 200  # the parser's time grows with the square of a pipeline's leng
 _HERE_DOCUMENT = regex(r"""(?<!<)<<(-?)[ \t]*(['"]?)\\?([A-Za-z_][\w-]{0,60})\2(?=[\s;|&)<>])""")
 _HERE_STRING = regex(r"""@(['"])\r?\n.*?(?:\n\1@|\Z)""", re.DOTALL)  # PowerShell's
 _ESCAPE = regex(r"""\\([ ()\[\]&;'"$*!])""")  # any other backslash is taken for part of a Windows path
-_PLAIN = regex(rb"[\w ./:=,@%+~*-]+")
+_ESCAPE_IN_STRING = regex(r'\\(["$`\\])')
+_QUOTED = r"""'[^']*+'|"(?:[^"$`\\]++|\\[^"$`\\\n])*+\""""  # with nothing in it to expand or unescape
+_PLAIN = regex(rf"(?:[\w ./:=,@%+~*-]++|{_QUOTED})++".encode())
+_WORD = regex(r"""(?:[^ '"]++|'[^']*+'|"[^"]*+")++""")
+_IN_QUOTES = regex(r"""(?:'[^']*+'|"[^"]*+")""")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution", "arithmetic_expansion")
 # The grammar's scanner is only safe on ASCII, and no other byte has a meaning to the shell.
 _TO_ASCII = bytes(byte if 0 < byte < 128 else ord("x") for byte in range(256))
@@ -34,12 +38,19 @@ class Syntax:
         return self._source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def plain_words(self, first: "Node", last: "Node") -> list[str]:
-        """Return the words, or none where there is quoting or expansion.
+        """Return the words, or none where there is an escape or an expansion.
 
         Splitting is far quicker than visiting each node.
         """
         plain = _PLAIN.fullmatch(self._source, first.start_byte, last.end_byte)
-        return plain[0].decode().split() if plain else []
+        text = plain[0].decode(errors="replace") if plain else ""
+        if "'" not in text and '"' not in text:
+            return text.split()
+        return [_IN_QUOTES.sub(_inside, word) for word in _WORD.findall(text)]
+
+    def may_expand(self, node: "Node") -> bool:
+        text = self._source[node.start_byte : node.end_byte]
+        return b"$" in text or b"`" in text
 
     def word(self, node: "Node") -> str:
         """Return what the program receives, but that variables stay as they are written."""
@@ -53,10 +64,14 @@ class Syntax:
             return text[1:-1]
         if kind == "string":
             holds_a_command = any(child.type in _SUBSTITUTIONS for child in node.children)
-            return UNKNOWN if holds_a_command else re.sub(r'\\(["$`\\])', r"\1", text[1:-1])
+            return UNKNOWN if holds_a_command else _ESCAPE_IN_STRING.sub(r"\1", text[1:-1])
         if "`" in text or "$(" in text:
             return UNKNOWN
         return _ESCAPE.sub(r"\1", text) if "\\" in text else text
+
+
+def _inside(quoted: re.Match[str]) -> str:
+    return quoted[0][1:-1]
 
 
 @cache

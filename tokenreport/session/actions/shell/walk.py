@@ -36,7 +36,10 @@ _HOLD_STATEMENTS = output.words_of(
 )
 _VARIABLE = regex(r"\$(?:(\w+)|\{(\w+)\})")
 _ONE_WORD = regex(r"[\w./~$+-]{1,300}")
-_CMDLET_VERBS = tuple("Get- Set- New- Select- Invoke- Write- Remove- ForEach- Where-".split())
+_OUTPUT_OPERATOR = regex(r"([\d&]?)>>?(&?)")
+_CMDLET_VERBS = "Get Set New Select Invoke Write Remove ForEach Where".split()
+# The dash comes first, since it is quick to find.
+_CMDLET = regex("-(?=[A-Z])(?:" + "|".join(rf"(?<=\b{verb}-)" for verb in _CMDLET_VERBS) + ")")
 
 
 class _Redirects(Struct, frozen=True, kw_only=True):
@@ -61,12 +64,12 @@ class Walk:
         self._functions: set[str] = set()
         self._captured: dict[str, list[Action]] = {}  # what made each variable's value
         self._variables: dict[str, str] = {}
-        self._incidental: list[Action] = []
+        self._first_incidental: list[Action] = []
 
     def steps(self) -> list[Action]:
         steps = self._statement(self._syntax.root, _NO_REDIRECTS)
         captured = [step for each in self._captured.values() for step in each]
-        steps = steps or captured or self._incidental[:1]
+        steps = steps or captured or self._first_incidental
         is_unfinished = self._has_stopped or self._syntax.is_cut
         if is_unfinished and all(step.quiet for step in steps):
             steps.append(SCRIPT)  # the output came from the part that was not read
@@ -123,9 +126,8 @@ class Walk:
         parts = []
         for node in statements:
             steps = self._statement(node, redirects)
-            is_in_background = node.next_sibling is not None and node.next_sibling.type == "&"
             is_heeded = node is statements[-1] or (self._stops_on_failure and node.type != "list")
-            parts.append(steps if is_heeded and not is_in_background else hidden(steps))
+            parts.append(steps if is_heeded and not _is_in_background(node) else hidden(steps))
         return all_needed(parts) if self._stops_on_failure else [step for part in parts for step in part]
 
     def _assign(self, node: "Node") -> None:
@@ -158,7 +160,7 @@ class Walk:
     def _redirects(self, node: "Node", outer: _Redirects) -> _Redirects:
         target, takes_errors = outer.output, outer.takes_errors
         for redirect in node.children_by_field_name("redirect"):
-            operator = re.match(r"([\d&]?)>>?(&?)", self._syntax.text(redirect))
+            operator = _OUTPUT_OPERATOR.match(self._syntax.text(redirect))
             destination = redirect.child_by_field_name("destination")
             if operator and destination and not redirect.has_error:
                 stream, duplicates = operator.groups()
@@ -186,8 +188,10 @@ class Walk:
                     steps = [self._write(words[-1])]
             elif not (steps and files.is_interpreter(program) and {"-c", "-e"}.intersection(words)):
                 steps = [_silenced(step, takes_errors=False) for step in steps] + self._statement(stage, _NO_REDIRECTS)
-        takes_errors = re.search(r"2>|\|&", self._syntax.text(node)) is not None
-        return [_silenced(step, takes_errors=takes_errors) for step in steps] if is_silenced else steps
+        if not is_silenced:
+            return steps
+        text = self._syntax.text(node)
+        return [_silenced(step, takes_errors="2>" in text or "|&" in text) for step in steps]
 
     def _head_of_pipeline(self, node: "Node") -> tuple[int, list[Action]]:
         """The grammar pipes the whole of `a && b 2>&1 | c`. Return its steps, and first how many come before `b`."""
@@ -231,15 +235,16 @@ class Walk:
             return [self._write(redirects.output)]
         if program in _INCIDENTAL or program in self._functions:
             self._note_incidental(program, arguments)
-            return self._substitutions(node) if program in _PRINTERS else []
+            return self._substitutions(node) if program in _PRINTERS and self._syntax.may_expand(node) else []
         steps = self._run(program, words)
         if "xargs" in written[: -len(words)]:
             steps = [replace(step, program=step.program or program, paths=()) for step in steps]  # they are templates
         return [_silenced(step, takes_errors=redirects.takes_errors) for step in steps] if redirects.output else steps
 
     def _note_incidental(self, program: str, arguments: list[str]) -> None:
-        activity, _ = purposes.purpose_of(program, arguments)
-        self._incidental.append(Action("command", program, activity=activity) if program[0].isalpha() else SCRIPT)
+        if not self._first_incidental:
+            activity, _ = purposes.purpose_of(program, arguments)
+            self._first_incidental = [Action("command", program, activity=activity) if program[0].isalpha() else SCRIPT]
         self._sleeps |= program in purposes.SLEEPS
         if program == "set" and arguments:
             if re.match(r"[-+][a-z]*e", arguments[0]):
@@ -264,9 +269,7 @@ class Walk:
 
 
 def _looks_like_powershell(command: str) -> bool:
-    return "$env:" in command or any(
-        verb in command and re.search(rf"\b{verb}[A-Z]", command) for verb in _CMDLET_VERBS
-    )
+    return "$env:" in command or _CMDLET.search(command) is not None
 
 
 def _silenced(step: Action, *, takes_errors: bool) -> Action:
@@ -277,6 +280,11 @@ def _silenced(step: Action, *, takes_errors: bool) -> Action:
 def _folder_entered(arguments: list[str]) -> str:
     operands = [word for word in arguments if word not in ("--", "-P", "-L", "-Path", "-LiteralPath")]
     return operands[0] if len(operands) == 1 and operands[0] != "-" else "~"
+
+
+def _is_in_background(node: "Node") -> bool:
+    following = node.next_sibling
+    return following is not None and following.type == "&"
 
 
 def _list_items(node: "Node") -> list["Node"]:

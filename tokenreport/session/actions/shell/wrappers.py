@@ -36,6 +36,7 @@ _WRAPPERS = {
 }
 _ALIASES = {"gtimeout": "timeout"}
 _AFTER_TWO_DASHES = ("mise exec", "mise x", "op run", "doppler run", "dotenvx run")
+_MAY_WRAP = frozenset(name.split()[0] for name in (*_WRAPPERS, *_AFTER_TWO_DASHES))
 _PYTHON = regex(r"python[\d.]*|py|pypy3?")
 _ASSIGNMENT = regex(r"\w+=")
 _SCRIPT_FLAG = regex(r"-[eilux]*c[eilux]*|-[Cc]ommand")
@@ -73,6 +74,8 @@ def inline_script(words: list[str]) -> str | None:
 def _inner(words: list[str]) -> list[str]:
     program = program_name(words[0])
     program = _ALIASES.get(program, program)
+    if program not in _MAY_WRAP and "-m" not in words:
+        return []
     pair = " ".join([program, *words[1:2]])
     if pair in _AFTER_TWO_DASHES and "--" in words:
         return words[words.index("--") + 1 :]

@@ -149,9 +149,10 @@ def test_parallel_subagents_count_once(tmp_path):
 @pytest.mark.parametrize("seed", range(20))
 def test_each_second_is_counted_once(seed):
     chance = random.Random(seed)
-    spans = [Span(chance.randrange(60), chance.randrange(8), chance.randrange(15)) for _ in range(8)]
-    model = {second for start, length, _, _ in spans for second in range(start, start + length)}
-    busy = {second for start, length, tool, _ in spans for second in range(start, start + length + tool)}
+    figures = [(chance.randrange(60), chance.randrange(8), chance.randrange(15)) for _ in range(8)]
+    spans = [Span(*each) for each in figures]
+    model = {second for start, length, _ in figures for second in range(start, start + length)}
+    busy = {second for start, length, tool in figures for second in range(start, start + length + tool)}
     assert [sum(column) for column in zip(*counted_once(spans), strict=True)] == [len(model), len(busy - model)]
 
 

@@ -1,7 +1,6 @@
 """Open an earlier report, HTML or JSON, exactly as it was made."""
 
 import re
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 from pybase64 import b64decode
+from zlib_ng import zlib_ng
 
 from tokenreport.read.source import Source, open_source, reading
 from tokenreport.schema.report import SCHEMA_VERSION, Report
@@ -59,7 +59,7 @@ def is_own_page(path: Path) -> bool:
 def checking(name: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, IndexError, OverflowError, zlib.error) as error:
+    except (ValueError, IndexError, OverflowError, zlib_ng.error) as error:  # type: ignore[misc]
         raise DamagedReportError(
             f"{name}: this report is damaged ({error}). Make it again from its transcript."
         ) from error

@@ -8,6 +8,7 @@ from tokenreport.archive.opening import Archive, check
 from tokenreport.charge.pricing import CostModel, PriceBook
 from tokenreport.findings.fixes import ReportFacts
 from tokenreport.findings.merge import finding_identity, setup_identity
+from tokenreport.findings.what_ifs.replay import ReplayContext
 from tokenreport.findings.what_ifs.tables import replay_tables
 from tokenreport.pipeline import finish
 from tokenreport.privacy.tool_names import withhold_tool_names
@@ -45,7 +46,8 @@ def _up_to_date(profile: Report) -> Report:
     lacks_plan = profile.plan is None
     profile = _with_names_withheld(_with_unpriced_noted(profile))
     if lacks_plan:
-        profile.replays = replay_tables(profile, PriceBook(_LIST_PRICES)) if profile.has_placements else []
+        context = ReplayContext.of(profile, PriceBook(_LIST_PRICES))
+        profile.replays = replay_tables(context) if profile.has_placements else []
         profile.plan = plan_for(ReportFacts(profile))
     return profile
 

@@ -73,6 +73,7 @@ class BilledRequest(Struct, kw_only=True, eq=False, gc=False):
     placed: list[Account]  # the blocks after those
     sizes: list[int]  # of the placed blocks
     arrivals: list[Account]  # those sent for the first time
+    brings_prompt: bool  # one of those is a user's message
     wrote: list[tuple[Account, int]]
     fee_account: Account | None
     changed: Block | None  # the first block of the previous context that no longer stood in its place
@@ -82,10 +83,6 @@ class BilledRequest(Struct, kw_only=True, eq=False, gc=False):
     def is_priced_as_fresh(self) -> bool:
         """Its input may have been cached, and then cost less."""
         return not (self.usage.shows_cache or self.lacks_prefix)
-
-    @property
-    def brings_prompt(self) -> bool:
-        return any(account.block.region == "user_message" for account in self.arrivals)
 
     @property
     def has_recovered_output(self) -> bool:
@@ -195,6 +192,7 @@ class _Bookkeeper:
             placed=placed,
             sizes=step.sizes,
             arrivals=arrivals,
+            brings_prompt="user_message" in [account.block.region for account in arrivals],
             wrote=wrote,
             fee_account=fee_account,
             changed=step.changed,

@@ -58,17 +58,17 @@ class History:
     def report(self) -> JoinedReport:
         """Flat tables, with no row merged."""
         if len(self.profiles) == 1:
-            return self._with_notes(_with_owners(self.profiles[0].view()))
+            return self._with_notes(_with_owners(self.profiles[0].view()), self.recent)
         parts = [profile.copy() for profile in self.profiles]
         rest = [without_rows(part) for part in parts]
-        return self._with_notes(replace(finish(join(parts), self.detail), profiles=rest))
+        return self._with_notes(replace(finish(join(parts), self.detail), profiles=rest), self.recent)
 
     @cached_property
     def overview(self) -> RollupReport | ProfileReport:
         """What a summary needs, without unpacking a profile: the rollup, or for one session its whole report."""
         if self.session_count == 1:
             return self.report
-        return self._with_notes(self._sum.rollup.report)
+        return self._with_notes(self._sum.rollup.report, recent_change(self._sum.rollup, itemised=False))
 
     @property
     def labels(self) -> list[PackedLabels]:
@@ -95,7 +95,8 @@ class History:
 
     @cached_property
     def recent(self) -> Baseline | None:
-        return recent_change(self._sum.rollup) if self.session_count > 1 else None
+        """Compare the recent periods item by item, as the overview does not."""
+        return recent_change(self._sum.rollup, itemised=True) if self.session_count > 1 else None
 
     def with_notes(self, notes: Notes) -> "History":
         history = History(self.profiles, notes, self._sum_week)
@@ -112,7 +113,7 @@ class History:
         number_unnamed(profiles)
         return History(profiles, notes, self._sum_week)
 
-    def _with_notes(self, report: Report) -> Report:
+    def _with_notes(self, report: Report, recent: Baseline | None) -> Report:
         own = merge_warnings(self.notes.warnings)
         has_gap = any(warning.code in _GAPS and not warning.in_baseline for warning in own)
         return replace(
@@ -121,7 +122,7 @@ class History:
             warnings=report.warnings + [replace(each, message=warning_message(each, report)) for each in own],
             baseline=self.notes.baseline,
             budget=self.notes.budget,
-            recent=self.recent,
+            recent=recent,
             pull_requests=pull_request_rows(report),
             normal=normal_of(self.profiles),
             synthetic=self.notes.synthetic,

@@ -4,7 +4,6 @@ Much of a profile, and most of its markup, is the same in every session. So each
 sample that the page holds once.
 """
 
-import zlib
 from functools import cache
 from typing import Literal
 
@@ -57,7 +56,7 @@ def packed_json(report: Report) -> bytes:
 
 def unpack(data: bytes, own_primer: bytes | None = None) -> Report:
     """A stored page has a primer of its own."""
-    inflater = zlib.decompressobj(_ZLIB_OR_GZIP, zdict=primer("profile") if own_primer is None else own_primer)
+    inflater = zlib_ng.decompressobj(_ZLIB_OR_GZIP, zdict=primer("profile") if own_primer is None else own_primer)
     packed = msgspec.json.decode(inflater.decompress(data, _MOST_BYTES), type=_Packed)
     if packed.has_predictions:
         fill_in_predicted(packed.requests, packed.rebilling_entries, packed.report.rates)

@@ -59,7 +59,7 @@ def sample(text: str) -> str:
         return text
     slices = min(max(len(text) // _TEXT_PER_SLICE, _FEWEST_SLICES), _MOST_SLICES)
     step = (len(text) - _SLICE_LENGTH) / (slices - 1)
-    starts = (round(index * step) for index in range(slices))
+    starts = [round(index * step) for index in range(slices)]
     return "".join([text[_at_space(text, start) : _at_space(text, start + _SLICE_LENGTH)] for start in starts])
 
 

@@ -24,8 +24,9 @@ def activity_of(request: Request, calls: list[Call], *, logs_responses: bool) ->
     if request.agent.role == "background":
         return "upkeep", None
     if calls:
-        deciding = min(calls, key=lambda call: _RANK[activity_of_action(call.action)])
-        return activity_of_action(deciding.action), deciding
+        activities = [activity_of_action(call.action) for call in calls]
+        first = min(activities, key=_RANK.__getitem__)
+        return first, calls[activities.index(first)]
     if request.usage and request.usage.searches:
         return "fetch", None
     return "answer" if request.output or (logs_responses and not request.summed) else None, None
@@ -33,7 +34,7 @@ def activity_of(request: Request, calls: list[Call], *, logs_responses: bool) ->
 
 def deciding_step(call: Call) -> Action | None:
     """Return the step that gave a chain its activity: the last of them with an outcome, or else the first."""
-    if len(call.action.steps) < 2:
+    if len(call.action.chain) < 2:
         return None
     steps = [step for step in call.action.steps if not step.is_chore] or call.action.steps
     first = min(_RANK[activity_of_step(step)] for step in steps)
@@ -43,7 +44,9 @@ def deciding_step(call: Call) -> Action | None:
 
 
 def activity_of_action(action: Action) -> Activity:
-    steps = [step for step in action.steps if not step.is_chore] or action.steps
+    if not action.chain:
+        return activity_of_step(action)
+    steps = [step for step in action.chain if not step.is_chore] or action.chain
     return min(map(activity_of_step, steps), key=_RANK.__getitem__)
 
 

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 
-from tokenreport.charge.ledger import Account, BilledRequest, Ledger, rate_boundaries
+from tokenreport.charge.ledger import Account, BilledRequest, Boundary, Ledger, rate_boundaries
 from tokenreport.session.model import COMPACTION_SUMMARY, HOOK_OUTPUT, WRITTEN_BY_MODEL, Agent, Block
 
 # These are the owners of blocks that no numbered prompt brought in.
@@ -22,10 +22,10 @@ def carried_costs(ledger: Ledger, prompts: list[int]) -> list[int]:
         inherited = _earlier_history(billed)
         for account, size in zip(billed.placed, billed.sizes, strict=True):
             if account not in owners:
-                owners[account] = _BEFORE_THE_LOG if account in inherited else _owner(account, ledger, prompts)
-            context.place(_SET_UP if _is_set_up(account.block) else owners[account], size)
+                owners[account] = _owner(account, ledger, prompts, is_inherited=account in inherited)
+            context.place(owners[account], size)
         boundaries = rate_boundaries(billed.usage, billed.rates) if billed.rates else []
-        costs.append(sum([rate * context.carried_below(offset, prompt) for offset, rate in boundaries]))
+        costs.append(context.carried_cost(boundaries, prompt))
     return costs
 
 
@@ -33,8 +33,12 @@ def _is_set_up(block: Block) -> bool:
     return block.region in ("system", "tool_schema") or (bool(block.setup) and block.name != HOOK_OUTPUT)
 
 
-def _owner(account: Account, ledger: Ledger, prompts: list[int]) -> int:
+def _owner(account: Account, ledger: Ledger, prompts: list[int], *, is_inherited: bool) -> int:
     """A result belongs with its call, even if the next prompt is the first to send it."""
+    if _is_set_up(account.block):
+        return _SET_UP
+    if is_inherited:
+        return _BEFORE_THE_LOG
     call = ledger.accounts.get(account.block.call) if account.block.call else None
     return prompts[(call or account).first_request]
 
@@ -86,5 +90,6 @@ class _Context:
         self._stack.append(holding)
         self._tokens += size
 
-    def carried_below(self, offset: int, prompt: int) -> int:
-        return offset - self._holdings[prompt].below(offset) - self._holdings[_SET_UP].below(offset)
+    def carried_cost(self, boundaries: list[Boundary], prompt: int) -> int:
+        own, set_up = self._holdings[prompt], self._holdings[_SET_UP]
+        return sum([rate * (offset - own.below(offset) - set_up.below(offset)) for offset, rate in boundaries])

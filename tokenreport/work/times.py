@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from math import inf
 from operator import itemgetter
 
@@ -19,6 +20,7 @@ _INSTANT_KINDS = ("read", "edit", "write", "editor", "patch", "skill")
 _LONGEST_INSTANT = 10  # Such a tool takes no more seconds than this, even on a busy machine.
 _LONGEST_CALL = 86_400  # No model takes more seconds than this, so one of the two times is wrong.
 _TOP_OF_A_RESULT = 400
+_ROUNDING = 0.001  # Sums of tenths of a second are out by less.
 
 
 class Timing(Struct, gc=False):
@@ -87,7 +89,7 @@ def _time_tools(
         return
     answered = timing.began + timing.model_seconds
     clock, waited = answered, 0.0
-    for end, result in sorted(((round(each.time or next_start or 0, 1), each) for each in results), key=itemgetter(0)):
+    for end, result in sorted([(round(each.time or next_start or 0, 1), each) for each in results], key=itemgetter(0)):
         if end > clock:
             waited += _persons_part(end - clock, result, tools)
             clock = end
@@ -115,6 +117,8 @@ def _persons_part(seconds: float, result: Block, tools: Tools) -> float:
 
 
 def _note_overlaps(timings: list[Timing]) -> None:
+    if all(earlier.end < later.began + _ROUNDING for earlier, later in pairwise(timings)):
+        return
     spans = [Span(each.began, each.model_seconds, each.tool_seconds, each.question_seconds) for each in timings]
     for timing, (model, tool) in zip(timings, counted_once(spans), strict=True):
         timing.model_overlap_seconds = round(timing.model_seconds - model, 1)

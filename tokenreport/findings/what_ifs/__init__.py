@@ -15,7 +15,6 @@ from tokenreport.findings.what_ifs import (
     fresh_start,
     newer_model,
 )
-from tokenreport.findings.what_ifs.conversations import conversations_of
 from tokenreport.findings.what_ifs.replay import Replay, ReplayContext
 from tokenreport.findings.what_ifs.tables import replay_tables
 from tokenreport.schema.findings import WhatIf
@@ -39,11 +38,11 @@ REPLAYS: dict[str, Replay] = {
 
 def replay_profile(profile: Report, prices: PriceBook) -> None:
     """Fill in the what-ifs and the plan's tables. They need only a profile's rows, so a cut can have its own."""
-    context = ReplayContext(profile=profile, conversations=conversations_of(profile), prices=prices)
+    context = ReplayContext.of(profile, prices)
     harnesses = sorted({session.harness for session in profile.sessions})
     found = (each for replay in REPLAYS.values() for each in replay.run(context))
     profile.what_ifs = [replace(each, harnesses=harnesses) for each in found]
-    profile.replays = replay_tables(profile, prices)
+    profile.replays = replay_tables(context)
 
 
 def merge_what_ifs(found: Iterable[WhatIf]) -> list[WhatIf]:

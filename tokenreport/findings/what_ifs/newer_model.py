@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from functools import cache
 
+from msgspec import Struct
+
 from tokenreport.charge.pricing import PriceBook
 from tokenreport.charge.pricing.rates import Rates, per_million
 from tokenreport.charge.pricing.sheet import Query, Sheet
@@ -29,6 +31,14 @@ _ASSUMPTIONS = (
 )
 
 
+class _Succession(Struct, frozen=True):
+    """This is what the newer model changes for the requests that paid one set of rates."""
+
+    sheet: Sheet
+    scale: float  # of their tokens
+    newly_pays: bool  # The older model cached for nothing, and the newer one charges for writing all that is new.
+
+
 def _run(context: ReplayContext) -> Iterator[WhatIf]:
     conversations = context.conversations
     if conversations and (model := newer_model(conversations, context.prices)):
@@ -45,32 +55,37 @@ def newer_model(conversations: list[Conversation], prices: PriceBook) -> str:
 def on_model(conversations: list[Conversation], model: str, prices: PriceBook) -> list[Conversation]:
     """Move the requests of the model's family to it. Those of other families stay as they are."""
     paid = {id(request.rates): request.rates for conversation in conversations for request in conversation}
-    sheets = {key: _successors_sheet(own, prices) for key, own in paid.items() if newer_model_than(own.model) == model}
+    successions = {key: _succession(own, model, prices) for key, own in paid.items()}
     as_row = cache(_as_row)
-    logs_writes = facts_of(model).long_cache_lifetime > 0
 
     def moved(request: PricedRequest) -> PricedRequest:
-        sheet = sheets.get(id(request.rates))
-        if sheet is None:
+        succession = successions[id(request.rates)]
+        if succession is None:
             return request
-        scale = _token_scale(request.rates.model, model)
+        scale = succession.scale
         size, read = int(request.size * scale), int(request.read * scale)
-        # Where the older model cached for nothing, the newer one charges for writing all that is new.
-        newly_pays = logs_writes and not facts_of(request.rates.model).long_cache_lifetime
         return PricedRequest(
             number=request.number,
             row=request.row,
-            rates=as_row(sheet.rates(size)),
+            rates=as_row(succession.sheet.rates(size)),
             size=size,
             prefix=int(request.prefix * scale),
             kept=int(request.kept * scale),
             read=read,
-            written=size - read if newly_pays else int(request.written * scale),
+            written=size - read if succession.newly_pays else int(request.written * scale),
             long_written=int(request.long_written * scale),
             output=int(request.output * scale),
         )
 
     return [list(map(moved, conversation)) for conversation in conversations]
+
+
+def _succession(rates: RatesRow, model: str, prices: PriceBook) -> _Succession | None:
+    sheet = _successors_sheet(rates, prices) if newer_model_than(rates.model) == model else None
+    if sheet is None:
+        return None
+    newly_pays = facts_of(model).long_cache_lifetime > 0 and not facts_of(rates.model).long_cache_lifetime
+    return _Succession(sheet, _token_scale(rates.model, model), newly_pays)
 
 
 def _successors_sheet(rates: RatesRow, prices: PriceBook) -> Sheet | None:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from tokenreport.charge.pricing import PriceBook
 from tokenreport.findings.fixes import Remedy, ReportFacts, User, spelt_out
-from tokenreport.findings.what_ifs.conversations import Conversation
+from tokenreport.findings.what_ifs.conversations import Conversation, conversations_of
 from tokenreport.schema.findings import WhatIf, WhatIfKind
 from tokenreport.schema.plan import ReplayTable
 from tokenreport.schema.report import Report
@@ -19,6 +19,10 @@ class ReplayContext(Struct, frozen=True, kw_only=True):
     profile: Report
     conversations: list[Conversation]
     prices: PriceBook
+
+    @classmethod
+    def of(cls, profile: Report, prices: PriceBook) -> "ReplayContext":
+        return cls(profile=profile, conversations=conversations_of(profile), prices=prices)
 
 
 def _sessions_covered(what_if: WhatIf, facts: ReportFacts) -> str:

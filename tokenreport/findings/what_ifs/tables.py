@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from tokenreport.charge.pricing import PriceBook
 from tokenreport.findings.what_ifs.cache_lifetime import other_lifetime, with_lifetime
 from tokenreport.findings.what_ifs.context_limit import LIMITS, under_limits
-from tokenreport.findings.what_ifs.conversations import PER_MILLION, Conversation, conversations_of, last_request
+from tokenreport.findings.what_ifs.conversations import PER_MILLION, Conversation, last_request
 from tokenreport.findings.what_ifs.effort import PLANNED_EFFORT, thinking_by_level
 from tokenreport.findings.what_ifs.fresh_start import new_tasks, started_afresh
 from tokenreport.findings.what_ifs.newer_model import newer_model, on_model
+from tokenreport.findings.what_ifs.replay import ReplayContext
 from tokenreport.findings.what_ifs.shortening import Change
 from tokenreport.schema.plan import ReplayedBill, ReplayTable
 from tokenreport.schema.report import Report
@@ -29,8 +30,9 @@ _SUMS = ("compactions", "cost_usd", "prefix_usd", "history_usd", "read_usd", "mi
 Choices = tuple[str, bool, bool]  # the first three fields of a bill
 
 
-def replay_tables(profile: Report, prices: PriceBook) -> list[ReplayTable]:
-    by_session = grouped(conversations_of(profile), lambda conversation: conversation[0].row.session)
+def replay_tables(context: ReplayContext) -> list[ReplayTable]:
+    profile, prices = context.profile, context.prices
+    by_session = grouped(context.conversations, lambda conversation: conversation[0].row.session)
     thinking = grouped(
         thinking_by_level(profile).get(PLANNED_EFFORT, []), lambda entry: profile.requests[entry.request].session
     )

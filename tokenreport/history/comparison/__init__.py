@@ -14,8 +14,11 @@ from tokenreport.support.local_days import local_day
 _RECENT_DAYS = 7
 
 
-def compare(before: Part, after: Part, *, per_session: bool = True) -> Baseline:
-    """`per_session` ranks the changes by what they come to in one session, which is fair where the counts differ."""
+def compare(before: Part, after: Part, *, per_session: bool = True, itemised: bool = True) -> Baseline:
+    """`per_session` ranks the changes by what they come to in one session, which is fair where the counts differ.
+
+    Only an `itemised` comparison has the changes by region, label and finding, which take most of its time.
+    """
     then, now = before.side, after.side
     is_priced = "unpriced" not in then.caveats + now.caveats
     scale = changes.Scale(
@@ -25,9 +28,9 @@ def compare(before: Part, after: Part, *, per_session: bool = True) -> Baseline:
         totals=before.totals,
         cost_change_usd=None,
         token_change=now.input_tokens + now.output_tokens - then.input_tokens - then.output_tokens,
-        regions=changes.by_region(before, after, scale),
-        labels=changes.by_label(before, after, scale),
-        findings=changes.by_finding(before, after, scale),
+        regions=changes.by_region(before, after, scale) if itemised else [],
+        labels=changes.by_label(before, after, scale) if itemised else [],
+        findings=changes.by_finding(before, after, scale) if itemised else [],
         setup=changes.by_setup(before, after, scale),
         activities=changes.by_activity(before, after, scale),
         before=then,
@@ -53,11 +56,11 @@ def recent_periods(days: list[str]) -> list[tuple[str, str]]:
     return [(str(end - timedelta(length - 1)), str(end)) for end in (last - timedelta(length), last)]
 
 
-def recent_change(rollup: Rollup) -> Baseline | None:
+def recent_change(rollup: Rollup, *, itemised: bool) -> Baseline | None:
     """Compare a history's two recent periods, if it has requests in both."""
     days = [local_day(row.time) for row in rollup.report.requests]
     parts = []
     for first, last in recent_periods(days):
         if rows := [index for index, day in enumerate(days) if first <= day <= last]:
             parts.append(Part(rollup.report, rollup.labels, rows=rows, days=(first, last)))
-    return compare(parts[0], parts[1], per_session=False) if len(parts) == 2 else None
+    return compare(parts[0], parts[1], per_session=False, itemised=itemised) if len(parts) == 2 else None

@@ -87,7 +87,8 @@ def fit_to_page(history: History, pool: Pool = IN_PLACE) -> FittedPage:
     if history.session_count == 1:
         return _fit_session(history)
     profiles = [profile.packed_up() for profile in history.profiles]
-    unpooled = history.overview  # a pool does not say when each of its sessions ran, or what it cost
+    # A pool does not say when each of its sessions ran, or what it cost.
+    unpooled = replace(history.overview, recent=history.recent)
     if history.session_count > MOST_SESSIONS:
         profiles = _with_cheapest_pooled(profiles)
         history = History(profiles, history.notes)

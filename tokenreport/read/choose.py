@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from tokenreport.read import harnesses
+from tokenreport.read import formats, harnesses
 from tokenreport.read.reader import AnyReader, DatabaseReader, Reader, ZipReader
 from tokenreport.read.refusals import ADVICE
 from tokenreport.read.source import Database, Source, Zip
@@ -23,14 +22,7 @@ Kind = TypeVar("Kind", Reader, DatabaseReader, ZipReader)
 
 def every_reader() -> Iterator[AnyReader]:
     yield from harnesses.READERS
-    yield from _format_readers()
-
-
-@cache
-def _format_readers() -> tuple[AnyReader, ...]:
-    from tokenreport.read import formats  # a run over agents' sessions never comes here
-
-    return formats.READERS
+    yield from formats.readers()
 
 
 def _readers(kind: type[Kind]) -> Iterator[Kind]:

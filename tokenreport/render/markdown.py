@@ -1,5 +1,7 @@
 """A summary for a pull-request comment or a job summary."""
 
+from functools import lru_cache
+
 from tokenreport.privacy.masking import printable
 from tokenreport.render.changes import budget_phrase, budget_sentence
 from tokenreport.render.environment import render_template
@@ -63,6 +65,7 @@ def finding_markdown(summary: Summary, finding: Finding) -> str:
     return f"**{worth}{prose(finding.title)}**  \n{prose(finding.fix)}  \n{prose(evidence(summary.report, finding))}"
 
 
+@lru_cache(maxsize=1024)  # the sessions of a history share most of their sentences
 def prose(text: str) -> str:
     """Labels become code, where nothing links or mentions anyone. The rest is escaped."""
     return with_spans(printable(text)[:_LONGEST_SENTENCE], plain=_plain, label=_code, code=_code)

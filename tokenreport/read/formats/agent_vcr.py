@@ -41,4 +41,4 @@ def read(source: Source) -> Iterator[Session]:
     yield log.close()
 
 
-READER = Reader(format=FORMAT, recognises=recognises, read=read)
+READERS = (Reader(format=FORMAT, recognises=recognises, read=read),)

@@ -31,4 +31,4 @@ def _body(turn: Json) -> Json:
     return {key: value for key, value in as_object(turn.get("raw_request")).items() if value}
 
 
-READER = Reader(format=FORMAT, recognises=recognises, read=read)
+READERS = (Reader(format=FORMAT, recognises=recognises, read=read),)

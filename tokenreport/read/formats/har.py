@@ -103,7 +103,7 @@ def _is_understood(response: object) -> bool:
     return bool(by_shape.read_response(body) or by_shape.has_failed(body) or next(find_token_counts(body), None))
 
 
-READER = Reader(format=FORMAT, recognises=recognises, read=read)
+READERS = (Reader(format=FORMAT, recognises=recognises, read=read),)
 
 
 def body_text(content: Json, content_encoding: str = "") -> str | None:

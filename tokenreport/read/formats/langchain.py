@@ -109,4 +109,4 @@ def _read_usage(logged: Json, metadata: Json) -> TokenUsage:
     return usage
 
 
-READER = Reader(format=FORMAT, recognises=recognises, read=read)
+READERS = (Reader(format=FORMAT, recognises=recognises, read=read),)

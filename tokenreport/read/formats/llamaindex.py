@@ -55,4 +55,4 @@ def _read_part(role: str, part: Json) -> list[Block]:
     return text_blocks(role, as_text(part.get("text")))
 
 
-READER = Reader(format=FORMAT, recognises=recognises, read=read)
+READERS = (Reader(format=FORMAT, recognises=recognises, read=read),)

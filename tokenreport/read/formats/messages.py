@@ -147,4 +147,4 @@ def _read_stored(message: Json, line: int) -> Reply:
     return reply
 
 
-READER = Reader(format=FORMAT, recognises=recognises, read=read)
+READERS = (Reader(format=FORMAT, recognises=recognises, read=read),)

@@ -190,4 +190,4 @@ def _read_content(role: str, content: object) -> list[Block]:
     return blocks
 
 
-READER = Reader(format=FORMAT, recognises=recognises, read=read)
+READERS = (Reader(format=FORMAT, recognises=recognises, read=read),)

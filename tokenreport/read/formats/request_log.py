@@ -98,4 +98,4 @@ def _from_invocation_log(record: Json) -> Json:
     }
 
 
-READER = Reader(format=FORMAT, recognises=recognises, read=read)
+READERS = (Reader(format=FORMAT, recognises=recognises, read=read),)

@@ -28,4 +28,4 @@ def _read_run(record: Json, line: int, source_name: str) -> Session:
     return session
 
 
-READER = reader_of_runs(FORMAT, recognises, _read_run)
+READERS = (reader_of_runs(FORMAT, recognises, _read_run),)

@@ -1,7 +1,7 @@
 """What the templates of a session and of a history both need."""
 
 from collections.abc import Iterable
-from functools import partial
+from functools import lru_cache, partial
 
 from markupsafe import Markup, escape
 from msgspec import Struct
@@ -80,6 +80,7 @@ def shared_context(summary: Summary) -> dict[str, object]:
     }
 
 
+@lru_cache(maxsize=1024)  # the sessions of a history share most of their sentences
 def _prose(sentence: str) -> Markup:
     label, code = '<span class="label">{}</span>'.format, "<code>{}</code>".format
     return Markup(with_spans(str(escape(sentence)), plain=str, label=label, code=code))

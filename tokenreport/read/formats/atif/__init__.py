@@ -177,4 +177,6 @@ def _summed(usages: list[TokenUsage]) -> TokenUsage:
     )
 
 
-READER = Reader(format=FORMAT, recognises=recognises, read=read, parent_of=_parent_of, is_companion=_is_continuation)
+READERS = (
+    Reader(format=FORMAT, recognises=recognises, read=read, parent_of=_parent_of, is_companion=_is_continuation),
+)

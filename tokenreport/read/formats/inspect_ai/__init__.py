@@ -114,5 +114,7 @@ def _read_log(header: Json, samples: Iterable[Json], source_name: str) -> Iterat
         yield session
 
 
-READER = Reader(format=FORMAT, recognises=recognises, read=read)
-ZIP_READER = ZipReader(format=FORMAT, recognises=recognises_zip, read=read_zip, usual_name="*.eval")
+READERS = (
+    Reader(format=FORMAT, recognises=recognises, read=read),
+    ZipReader(format=FORMAT, recognises=recognises_zip, read=read_zip, usual_name="*.eval"),
+)

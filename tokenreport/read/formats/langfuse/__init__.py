@@ -77,4 +77,4 @@ def _add_call(log: CallLog, observation: Json, usage: TokenUsage | None, line: i
         request.began, request.ended = request.time, as_time(observation.get("endTime"))
 
 
-READER = Reader(format=FORMAT, recognises=recognises, read=read)
+READERS = (Reader(format=FORMAT, recognises=recognises, read=read),)

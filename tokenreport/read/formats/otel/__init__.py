@@ -131,4 +131,4 @@ def _look_for_unread(
             unread.look(logged, span.line)
 
 
-READER = Reader(format=FORMAT, recognises=recognises, read=read)
+READERS = (Reader(format=FORMAT, recognises=recognises, read=read),)

@@ -21,6 +21,7 @@ TESTS = (
     "tests/privacy/test_shell.py",
     "tests/readers/test_samples.py",
     "tests/render/test_outputs.py",
+    "tests/render/test_terminal_layout.py",
     "tests/test_containers.py",
     "tests/test_pricing.py",
     "tests/test_sizing.py",

@@ -4,12 +4,14 @@ import ast
 import re
 import sys
 import tomllib
+from importlib import import_module
 from importlib.metadata import packages_distributions
 
 import pytest
 from support import REPOSITORY
 
 from tokenreport.findings.rules import RULES
+from tokenreport.support.patterns import regex
 
 # A package may import only those of earlier layers, so no two import each other. docs/architecture.md explains them.
 LAYERS = [
@@ -131,3 +133,11 @@ def canonical(distribution):
 )
 def test_each_library_has_one_home(library, home):
     assert {module.split(".")[0] for module, name in imports() if name.split(".")[0] == library} == {home}
+
+
+def test_every_pattern_compiles_although_it_waits_for_its_first_use():
+    names = (".".join(path.relative_to(REPOSITORY).with_suffix("").parts) for path in PACKAGE.rglob("*.py"))
+    modules = [import_module(name.removesuffix(".__init__")) for name in names if not name.endswith("__main__")]
+    patterns = [value for module in modules for value in vars(module).values() if type(value) is type(regex(""))]
+    assert len(patterns) > 100 and all(pattern.groups >= 0 for pattern in patterns)
+    assert not [value for module in modules for value in vars(module).values() if isinstance(value, re.Pattern)]

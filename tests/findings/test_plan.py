@@ -3,6 +3,7 @@ import json
 import msgspec
 import pytest
 from builders import chat_call, claude, on, random_session, words
+from codex_rollouts import Rollout
 from pytest import approx
 from support import analyse
 
@@ -206,11 +207,29 @@ def test_every_rule_that_saves_can_be_a_step():
     assert [rule.kind for rule in RULES if bool(rule.fix) != bool(rule.steps)] == []
 
 
+def test_no_two_rules_give_a_step_the_same_title():
+    titles = [title for rule in RULES for title in {step.title for step in rule.steps.values() if step}]
+    assert len(titles) == len(set(titles))
+
+
 def test_the_brief_has_all_that_is_needed_to_carry_it_out(command, tmp_path):
     path = reading(model="claude-opus-4-8").save(tmp_path / "s.jsonl")
     text, plan = command(path, "--plan").stdout, analyse(path).plan
     assert f"```json\n{plan.settings[0].text}```" in text and "--baseline previous" in text
-    assert [text.count(f"**{part}:**") for part in ("Evidence", "Risk", "Undo")] == [len(plan.steps)] * 3
+    assert [text.count(f"- **{part}") for part in ("Evidence", "Risk", "Undo")] == [len(plan.steps)] * 3
+
+
+@pytest.mark.parametrize("options", [(), ("--plan",)])
+def test_a_lone_step_says_its_risk_once(command, tmp_path, options):
+    path = reading(12, model="claude-opus-4-8").save(tmp_path / "s.jsonl")
+    assert len(analyse(path).plan.steps) == 1 and command(path, *options).stdout.count("quality") == 1
+
+
+def test_evidence_names_the_agent_only_where_there_are_several(tmp_path):
+    alone = history(tmp_path, reading(12, model="claude-opus-4-8"))
+    Rollout().prompt().say().save(tmp_path / "codex.jsonl")
+    assert alone.plan.steps[0].evidence.startswith("Your latest session ran on")
+    assert analyse(tmp_path).plan.steps[0].evidence.startswith("In Claude Code, your latest session ran on")
 
 
 def test_the_brief_names_lists_to_merge_and_leaves_out_whole_what_is_too_long():

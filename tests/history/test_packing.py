@@ -6,7 +6,7 @@ import pytest
 from builders import claude, random_session
 from support import analyse
 
-from tokenreport.report.packing import pack, packed_json, primer, unpack
+from tokenreport.report.packing import compressed, pack, packed_json, primer, unpack
 
 WINDOW = 32_768
 
@@ -35,3 +35,22 @@ def test_only_figures_that_follow_from_others_are_left_out():
 def test_the_primers_are_within_reach():
     """The markup's lines are found by number too, so it only has to fit a browser's one stored block."""
     assert 10_000 < len(primer("profile")) < WINDOW and 10_000 < len(primer("markup")) < 2 * WINDOW
+
+
+def without_column(name, replacement=None):
+    packed = json.loads(packed_json(analyse(claude().chat(3).say())))
+    del packed["requests"][name]
+    packed["requests"] |= replacement or {}
+    return compressed(json.dumps(packed).encode(), "profile")
+
+
+def test_a_column_that_an_earlier_release_lacked_takes_its_default():
+    first, second, *_ = unpack(without_column("pushed_to", {"of_a_later_release": []})).requests
+    assert first.pushed_to == [] and first.pushed_to is not second.pushed_to
+    assert {row.effort for row in unpack(without_column("effort")).requests} == {""}
+
+
+@pytest.mark.parametrize(("name", "values"), [("model", None), ("model", ["one"]), ("effort", [1, 2, 3, 4])])
+def test_a_missing_short_or_mistyped_column_is_an_error(name, values):
+    with pytest.raises(ValueError):
+        unpack(without_column(name, values and {name: values}))

@@ -65,7 +65,10 @@ class History:
 
     @cached_property
     def overview(self) -> RollupReport | ProfileReport:
-        """What a summary needs, without unpacking a profile: the rollup, or for one session its whole report."""
+        """What a summary needs, without unpacking a profile: the rollup, or for one session its whole report.
+
+        Its recent change is not itemised.
+        """
         if self.session_count == 1:
             return self.report
         return self._with_notes(self._sum.rollup.report, recent_change(self._sum.rollup, itemised=False))

@@ -1,13 +1,14 @@
 """Word the plan's figures, as the page, the terminal and the Markdown all show them."""
 
+from functools import cached_property
+
 from tokenreport.findings.fixes import WORTH_A_CHANGE
-from tokenreport.findings.what_ifs.tables import present_of
+from tokenreport.findings.what_ifs.tables import present_by_harness
 from tokenreport.schema.findings import WhatIf
 from tokenreport.schema.plan import Plan, PlanStep
 from tokenreport.schema.report import Report
 from tokenreport.session.harness import OWN_CODE
 from tokenreport.support.figures import dollars, listed, percent, plural, short_count
-from tokenreport.support.grouping import grouped
 
 
 class PlanFigures:
@@ -50,11 +51,10 @@ class PlanFigures:
             "cost quality."
         )
 
-    @property
+    @cached_property
     def _model_left_behind(self) -> WhatIf | None:
         """Return the largest saving from a newer model that the plan passes over, as no latest session needs it."""
-        by_harness = grouped(self._report.replays, lambda table: table.harness)
-        needed = {present_of(tables).newer_model for tables in by_harness.values()}
+        needed = {now.newer_model for now in present_by_harness(self._report.replays).values()}
         least = WORTH_A_CHANGE * (self._totals.cost_usd or 0)
         passed_over = [
             each
@@ -65,10 +65,10 @@ class PlanFigures:
 
     @property
     def safe_part(self) -> str:
-        """Say how much of the plan risks no quality."""
-        safe = [str(number) for number, step in enumerate(self.steps, 1) if not step.risks_quality]
+        """Say how much of the plan risks no quality. A lone step says that itself."""
         if len(self.steps) == 1:
-            return "It risks no quality." if safe else "It could cost some quality."
+            return ""
+        safe = [str(number) for number, step in enumerate(self.steps, 1) if not step.risks_quality]
         together = "Each step shows only what it adds to those above it."
         if len(safe) in (0, len(self.steps)):
             return f"{together} {'None risks quality' if safe else 'Each could cost some quality'}."

@@ -72,7 +72,9 @@ def plain_values(column: Column, hand: int = 0) -> list[Any]:
 
 
 def _length(column: Column) -> int:
-    return len(column.steps if isinstance(column, _Steps) else column.lengths if isinstance(column, _Lists) else column)
+    if isinstance(column, _Lists):
+        return len(column.lengths)
+    return len(column.steps if isinstance(column, _Steps) else column)
 
 
 def _checked(columns: dict[str, Column], field: FieldInfo, count: int) -> list[Any]:
@@ -81,9 +83,9 @@ def _checked(columns: dict[str, Column], field: FieldInfo, count: int) -> list[A
         return msgspec.convert(values_of(columns[field.name]), list[field.type])  # type: ignore[name-defined]
     if field.required:
         raise ValueError(f"the column `{field.name}` is missing")
-    return (
-        [field.default_factory() for _ in range(count)] if callable(field.default_factory) else [field.default] * count
-    )
+    if callable(field.default_factory):
+        return [field.default_factory() for _ in range(count)]
+    return [field.default] * count
 
 
 def _coded(name: str, values: list[Any]) -> Column:

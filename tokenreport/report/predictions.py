@@ -83,7 +83,7 @@ def _predictions(requests: Table, entries: Table, rates: list[RatesRow]) -> Iter
 
 def _cached_cost(rates: _WholeRates | None, is_long: int, size: int, sends: int, output: int) -> float:
     """Price a block that is written to the cache once, and read from it ever after."""
-    write, read = (size, size * (sends - 1)) if sends > 0 else (size * sends, 0)
+    write, read = size * min(sends, 1), size * max(sends - 1, 0)
     return sum(_costs(rates, write + read, write, write if is_long else 0, read, output)) / _PER_DOLLAR
 
 

@@ -4,7 +4,7 @@ from tokenreport.findings.fixes import IN_THE_PAST, TOO_SMALL, WORTH_A_CHANGE, R
 from tokenreport.findings.rule import SEVERAL, Rule, is_named
 from tokenreport.findings.rules import rule_for
 from tokenreport.findings.what_ifs import REPLAYS
-from tokenreport.findings.what_ifs.tables import present_of
+from tokenreport.findings.what_ifs.tables import present_by_harness
 from tokenreport.schema.findings import Finding, WhatIf
 from tokenreport.schema.plan import ReplayTable
 from tokenreport.schema.report import Report
@@ -110,10 +110,9 @@ def _word_what_if(what_if: WhatIf, facts: ReportFacts) -> None:
 
 
 def _what_if_remedy(what_if: WhatIf, user: User, facts: ReportFacts) -> Remedy:
-    replay, tables = REPLAYS[what_if.kind], [table for table in facts.report.replays if table.harness == user.id]
-    if not tables:
+    replay, now = REPLAYS[what_if.kind], present_by_harness(facts.report.replays).get(user.id)
+    if now is None:
         return replay.fix(what_if, user, ReplayTable(harness=user.id))
-    now = present_of(tables)
     return replay.fix(what_if, user, now) if replay.is_open(what_if, now) else _OUTDATED
 
 

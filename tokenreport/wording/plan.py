@@ -11,7 +11,7 @@ from tokenreport.findings.what_ifs import REPLAYS
 from tokenreport.findings.what_ifs.newer_model import same_limit
 from tokenreport.schema.findings import Finding, Limit, WhatIf
 from tokenreport.schema.plan import Plan, PlanStep, ReplayTable
-from tokenreport.support.figures import listed, quoted
+from tokenreport.support.figures import continued, listed, quoted
 from tokenreport.wording.findings import UNKNOWN_CAUSE, joined_fixes, remedy_for
 from tokenreport.wording.settings import Paste, joined_by_file, pastes_for
 
@@ -125,7 +125,7 @@ class _Planner:
             title = (
                 titles[0] if len(titles) == 1 else replay.general_advice.format(listed([each.choice for each in step]))
             )
-            facts = [replay.observed(self._now(move)) for move in step]
+            facts = [self._observed(move) for move in step]
             facts += [replay.coverage(whole, self._facts) if whole.tasks else "", replay.assumptions(whole)]
             evidence = " ".join(filter(None, dict.fromkeys(facts)))
             risk, undo = replay.risk, GO_BACK
@@ -151,6 +151,13 @@ class _Planner:
             has_settings=all(self._fixes[move][1] for move in step),
         )
 
+    def _observed(self, move: Move) -> str:
+        """Say what the latest session did instead. Where there are several programs, each has its own."""
+        sentence = REPLAYS[move.kind].observed(self._now(move))
+        if sentence and len(self._pricer.present) > 1:
+            return f"In {self._user(move).harness.name}, {continued(sentence)}"
+        return sentence
+
     def _pastes(self, move: Move, saving: float) -> list[Paste]:
         """Divide what a move adds to the plan among its files."""
         pastes = self._fixes[move][1]
@@ -158,7 +165,7 @@ class _Planner:
         return [replace(paste, saving=paste.saving and paste.saving * scale) for paste in pastes]
 
     def _now(self, move: Move) -> ReplayTable:
-        return self._pricer.present(move.harness)
+        return self._pricer.present[move.harness]
 
     def _user(self, move: Move) -> User:
         return self._facts.users([move.harness])[0]

@@ -9,7 +9,7 @@ from tokenreport.findings.fixes import ReportFacts
 from tokenreport.findings.rule import BillPart
 from tokenreport.findings.what_ifs import REPLAYS
 from tokenreport.findings.what_ifs.effort import PLANNED_EFFORT, THINKING_SAVED, lower_effort
-from tokenreport.findings.what_ifs.tables import PLANNED_LIMITS, Bills, present_of
+from tokenreport.findings.what_ifs.tables import PLANNED_LIMITS, Bills, present_by_harness
 from tokenreport.schema.findings import WhatIf, WhatIfKind
 from tokenreport.schema.plan import ReplayedBill, ReplayTable
 from tokenreport.support.grouping import grouped
@@ -38,20 +38,16 @@ class Pricer:
     """This says what moves would have saved together."""
 
     def __init__(self, facts: ReportFacts) -> None:
-        self.facts = facts
+        self.facts, self.present = facts, present_by_harness(facts.report.replays)
         self._tables = {
             harness: [(table, Bills(table)) for table in tables]
             for harness, tables in grouped(facts.report.replays, lambda table: table.harness).items()
         }
 
-    def present(self, harness: str) -> ReplayTable:
-        """Return how this harness's latest sessions ran."""
-        return present_of([table for table, _ in self._tables[harness]])
-
     def what_if_moves(self) -> Iterator[Move]:
         """Yield the choices that the latest sessions of each harness have not made already."""
         for harness, tables in self._tables.items():
-            now = self.present(harness)
+            now = self.present[harness]
             contexts = {bill.context for table, _ in tables for bill in table.bills}
             offers: list[tuple[WhatIfKind, str, object]] = [
                 ("newer_model", now.newer_model, now.newer_model),

@@ -61,6 +61,6 @@ RULE = Rule(
     },
     takes_example=always,
     fix=_fix,
-    steps={"": AsStep("Stop sending the same text twice", part="history_usd")},
+    steps={"": AsStep("Send only what has changed", part="history_usd")},
     why_unclaimed="Most are rewritten calls, or a second look after a change.",
 )

@@ -53,7 +53,12 @@ def merge_tables(tables: Iterable[ReplayTable]) -> list[ReplayTable]:
     return [group[0] if len(group) == 1 else _merged(group) for group in groups.values()]
 
 
-def present_of(tables: list[ReplayTable]) -> ReplayTable:
+def present_by_harness(tables: Iterable[ReplayTable]) -> dict[str, ReplayTable]:
+    """Return how each harness's latest sessions ran."""
+    return {harness: _present_of(own) for harness, own in grouped(tables, lambda table: table.harness).items()}
+
+
+def _present_of(tables: list[ReplayTable]) -> ReplayTable:
     """Return the table of the latest session, with the compaction of the latest long one."""
     latest = max(reversed(tables), key=lambda table: (not table.is_brief, table.ended))
     long = max(reversed(tables), key=lambda table: table.long_ended)
@@ -79,7 +84,7 @@ def _merged(tables: list[ReplayTable]) -> ReplayTable:
     ]
     sums = add_rows(tables, ("thinking_output_usd", "thinking_input_usd"))
     return replace(
-        present_of(tables),
+        _present_of(tables),
         bills=bills,
         thinking_output_usd=sums.thinking_output_usd,
         thinking_input_usd=sums.thinking_input_usd,

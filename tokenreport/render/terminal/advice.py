@@ -74,7 +74,8 @@ def _plan(summary: Summary) -> Lines:
         yield indented(text(f"{number}. {plan.saved(step)}  ", "bold", then=f"{step.title} [{step.kind}]"))
         yield indented(text(step.action), by=5)
         yield indented(text(f"{plan.risk_label(step)}: {step.risk}", "dark"), by=5)
-    yield indented(text(plan.safe_part if plan.steps else f"{plan.headline} {plan.why_empty}"))
+    if closing := plan.safe_part if plan.steps else f"{plan.headline} {plan.why_empty}":
+        yield indented(text(closing))
 
 
 def _changes(title: str, summary: Summary, findings: Sequence[Finding]) -> Lines:

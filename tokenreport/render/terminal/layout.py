@@ -81,9 +81,9 @@ def _wrapped(part: Text, width: int) -> Iterator[str]:
     room = (width - part.indent) * len(part.sentence) // max(_width(part.sentence), len(part.sentence), 1)
     start = 0
     for line in textwrap.wrap(part.sentence, max(room, _NARROWEST), break_on_hyphens=False) or [""]:
-        start = part.sentence.index(line, start)
+        start, shown = part.sentence.index(line, start), line.rstrip()
         cut = max(0, part.styled_length - start)
-        yield " " * part.indent + _styled(line[:cut], part.style) + line[cut:]
+        yield " " * part.indent + _styled(shown[:cut], part.style) + shown[cut:]
         start += len(line)
 
 

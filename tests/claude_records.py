@@ -57,7 +57,8 @@ def side_call(folder, last, usage, time, source="compact"):
 
 def run(number, write, totals, *, read=0, session="run", content=None, **result):
     """The events of a stream with one request, of 100 output tokens."""
-    usage = {"cache_read_input_tokens": read, "cache_creation_input_tokens": write, "output_tokens": 100}
+    usage = {"cache_read_input_tokens": read, "cache_creation_input_tokens": write}
+    usage |= {"input_tokens": 0, "output_tokens": 100}
     content = content or [{"type": "text", "text": f"Answer {number}."}]
     message = {"id": f"msg_{number}", "model": SONNET, "content": content, "stop_reason": "end_turn", "usage": usage}
     return [

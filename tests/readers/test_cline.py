@@ -122,8 +122,8 @@ def test_a_continued_task_is_billed_in_its_own_file(reported, tmp_path):
     messages = [*CHAT, warning, prompt("More"), reply(9, 1100)]
     saved(tmp_path / ".cline/data/sessions", messages, metadata={"aggregateUsage": {"inputTokens": 2100}})
     assert not reported("--all").totals.complete
-    event = {"ts": milliseconds(1), "type": "say", "say": "api_req_started", "text": '{"tokensIn": 1000}'}
-    save(tmp_path / ".cline/data/tasks/s1/ui_messages.json", [event | {"modelInfo": {"modelId": MODEL}}])
+    event = {"ts": milliseconds(1), "type": "say", "say": "api_req_started", "modelInfo": {"modelId": MODEL}}
+    save(tmp_path / ".cline/data/tasks/s1/ui_messages.json", [event | {"text": '{"tokensIn": 1000, "tokensOut": 9}'}])
     totals = reported("--all").totals
     assert (totals.input_tokens, totals.complete) == (2100, True)
 

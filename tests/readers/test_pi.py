@@ -126,10 +126,3 @@ def test_openclaws_database(tmp_path):
             database.executemany("INSERT INTO transcript_events VALUES (?, ?, ?, ?)", rows)
     found = [(session.name, session.harness.id, contexts(session)) for session in sessions_in(tmp_path / "db")]
     assert found == [("db#a", "openclaw", [["Hello"]]), ("db#b", "openclaw", [["Hello"]])]
-
-
-def test_an_input_count_that_is_null_comes_from_the_total_or_leaves_no_usage(tmp_path):
-    damaged = {"input": None, "cacheRead": 600, "cacheWrite": 0, "output": 5}
-    entries = [header(), CHAT[0], reply(2, 1, "Hi", damaged | {"totalTokens": 905}), reply(3, 2, "Yes", damaged)]
-    first, second = read(tmp_path / "s", entries).requests
-    assert (first.usage.fresh, first.usage.output, second.usage) == (300, 5, None)

@@ -31,7 +31,7 @@ from tokenreport.support.pool import Pool
 _MOST_WARNINGS = 4
 _SERIOUS = (
     *("unreadable_file", "lost_pages", "missing_parent", "missing_subagent", "missing_history"),
-    *("unknown_usage", "unpriced_model", "unpriced_usage"),
+    *("lost_counts", "unknown_usage", "unpriced_model", "unpriced_usage"),
 )
 
 _never_freed: list[object] = []  # the process ends sooner than a history can be taken apart

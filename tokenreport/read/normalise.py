@@ -1,7 +1,8 @@
-"""This is what is done to every session once its reader is through."""
+"""Bring every session into one form, once its reader is through."""
 
 from copy import copy
 
+from tokenreport.read.lost_counts import note_lost_counts
 from tokenreport.session.model import Agent, Block, Iteration, Request, Session
 from tokenreport.support.grouping import grouped
 
@@ -12,6 +13,7 @@ def normalise(session: Session) -> None:
     _link_results(session.requests)
     if not session.calls_are_distinct:
         _bill_once(session.requests)
+    note_lost_counts(session)
     session.requests = in_time_order([part for request in session.requests for part in _split_iterations(request)])
 
 

@@ -43,6 +43,8 @@ def reconcile(session: Session, stated: TokenUsage, requests: Sequence[Request],
     if stated.input <= counted_input:  # the same tokens, only split differently between cached and fresh
         rest.fresh = rest.cache_read = rest.cache_write = rest.long_write = 0
     if rest.input or rest.output or rest.searches:
+        for usage in logged:
+            usage.lacks_count &= stated.lacks_count  # A whole total makes up for what they lack.
         time = next((request.time for request in reversed(requests) if request.time), None)
         key = f"{requests[-1].id}/rest of {model}" if requests and requests[-1].id else ""
         session.requests.append(

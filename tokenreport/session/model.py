@@ -106,6 +106,7 @@ class TokenUsage(Struct, gc=False):
     fast: bool = False
     us_only: bool = False
     shows_cache: bool = True
+    lacks_count: bool = False  # the log has lost one of its counts, so it is a floor
 
     @property
     def input(self) -> int:

@@ -13,6 +13,7 @@ Code = Literal[
     "damaged_records",  # count: rows of a database, or files that hold one record each
     "estimated_usage",  # count; cause "no_prefix" for floors, or "unanswered" where the output is not in the file
     "failed_calls",  # count, lines; cause "timed_out" where no answer came
+    "lost_counts",  # count, lines: requests whose usage lacks a count that no total makes up for
     "missing_history",  # a file that this one continues, or that continues it, was not found: count
     "missing_parent",  # count: subagents whose session's own transcript was not found
     "missing_subagent",  # cause "not_found" or "stated" (a total covers them) with count, or "unreadable" with file

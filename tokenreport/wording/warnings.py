@@ -136,6 +136,9 @@ _MESSAGES: dict[str, Callable[[ReportWarning], str]] = {
     "damaged_records": lambda each: f"Skipped {plural(each.count, 'damaged record')}, so the bill may be higher.",
     "estimated_usage": _estimated_usage,
     "failed_calls": _failed_calls,
+    "lost_counts": lambda each: (
+        f"The usage of {plural(each.count, 'request')}{_at_lines(each)} lacks a token count, so the bill may be higher."
+    ),
     "lost_pages": lambda each: (
         f"The archive has lost the pages of {plural(each.count, 'session')}, which its index holds only in a sum."
     ),

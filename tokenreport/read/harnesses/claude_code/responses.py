@@ -6,6 +6,7 @@ from tokenreport.read.bodies import anthropic
 from tokenreport.read.bodies.content import content_blocks
 from tokenreport.read.harnesses.claude_code.nodes import Cursor, PrefixedPath, RecordNode, Response
 from tokenreport.read.harnesses.claude_code.records import Message, Record
+from tokenreport.read.lost_counts import completed
 from tokenreport.read.thread import identity
 from tokenreport.session.model import Iteration, Request
 from tokenreport.support.json_values import Json, as_count, as_object, as_objects, as_text, as_time, dump
@@ -144,7 +145,8 @@ def _give_usage(response: Response) -> None:
     request, usage = response.request, anthropic.read_usage(response.usage)
     characters = sum([len(block.text) or block.signature_length for block in request.output])
     request.output_final = response.stopped and usage.output * _MOST_CHARACTERS_PER_TOKEN >= characters
-    request.usage = usage if usage.input else None
+    # A lost output is recovered as a placeholder is, and the API gives null for a cache that was not used.
+    request.usage = completed(usage, fresh=response.usage.get("input_tokens")) if usage.input else None
     request.billed = response.is_metered
     request.iterations = anthropic.read_iterations(response.usage)
     if response.paused:

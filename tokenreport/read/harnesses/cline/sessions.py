@@ -18,6 +18,7 @@ from tokenreport.read.harnesses.cline.content import length_of_older_task, messa
 from tokenreport.read.harnesses.cline.records import EVENTS, MESSAGES, is_conversation, parent_of
 from tokenreport.read.harnesses.cline.storage import cline_folders, manifest_of
 from tokenreport.read.harnesses.common.calls import COMPACTION, INTERRUPTED_CALL, StatedCost, Unbilled
+from tokenreport.read.lost_counts import completed
 from tokenreport.read.source import Source
 from tokenreport.read.stated import exceeds, logged_input, reconcile
 from tokenreport.read.thread import Thread, at_time, reuse
@@ -109,10 +110,9 @@ def _add_messages(thread: Thread, record: Json, compaction: Json, unbilled: Unbi
 
 def _answer(thread: Thread, message: Json, blocks: list[Block]) -> Request:
     metrics, model = as_object(message.get("metrics")), as_object(message.get("modelInfo"))
-    usage = _read_usage(metrics)
     reply = Reply(
         blocks=blocks,
-        usage=usage if usage.input else None,
+        usage=_read_usage(metrics),
         model=as_text(model.get("id")),
         id=as_text(message.get("id")),
         time=as_time(message.get("ts")),
@@ -122,9 +122,10 @@ def _answer(thread: Thread, message: Json, blocks: list[Block]) -> Request:
     return request
 
 
-def _read_usage(logged: Json) -> TokenUsage:
+def _read_usage(logged: Json) -> TokenUsage | None:
     keys = ("inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens")
-    return usage_with_cache_inside(*(as_count(logged.get(key)) for key in keys))
+    usage = usage_with_cache_inside(*(as_count(logged.get(key)) for key in keys))
+    return completed(usage, fresh=logged.get("inputTokens"), output=logged.get("outputTokens")) if usage.input else None
 
 
 def _copied_until(metadata: Json, path: Path | None) -> float | None:
@@ -165,8 +166,8 @@ def _by_parent(paths: list[Path]) -> dict[str, list[Path]]:
 def _bill_stated_rest(session: Session, metadata: Json) -> bool:
     """Bill what the manifest states beyond the messages, if it does. It lags behind them while a prompt runs."""
     stated = _read_usage(as_object(metadata.get("aggregateUsage")))
-    has_rest = bool(session.requests) and exceeds(stated.input, logged_input(session.requests))
-    if has_rest and all(request.usage for request in session.requests):
+    is_metered = bool(session.requests) and all(request.usage for request in session.requests)
+    if stated and is_metered and exceeds(stated.input, logged_input(session.requests)):
         last = session.requests[-1]
         reconcile(session, stated, list(session.requests), last.model)
         session.requests[-1].provider = last.provider

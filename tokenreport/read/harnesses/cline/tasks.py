@@ -25,6 +25,7 @@ from tokenreport.read.harnesses.cline.task_events import (
     shown_messages,
 )
 from tokenreport.read.harnesses.common.calls import COMPACTION, INTERRUPTED_CALL, StatedCost, Unbilled, side_call
+from tokenreport.read.lost_counts import completed
 from tokenreport.read.source import Source, open_source
 from tokenreport.read.thread import Thread
 from tokenreport.session.harness import Harness
@@ -145,7 +146,8 @@ class _EditorTask:
             usage = usage_with_cache_inside(prompt, cached, written, output)
         else:
             usage = TokenUsage(fresh=prompt, cache_read=cached, cache_write=written, output=output)
-        return Reply(blocks=blocks, usage=usage if usage.input else None, model=model, time=call.time or None)
+        whole = completed(usage, fresh=call.logged.get("tokensIn"), output=call.logged.get("tokensOut"))
+        return Reply(blocks=blocks, usage=whole if usage.input else None, model=model, time=call.time or None)
 
     def _note_billing(self, request: Request, call: TaskCall) -> Request:
         _, request.provider = self._model_and_provider(call)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from tokenreport.read.bodies.blocks import usage_with_cache_inside
+from tokenreport.read.lost_counts import completed
 from tokenreport.session.model import TokenUsage
 from tokenreport.support.json_values import Json, as_count, as_object, as_text
 
@@ -16,6 +17,7 @@ class Counts(NamedTuple):
     cache_write: int = 0
     output: int = 0
     reasoning: int = 0
+    lost: int = 0  # how many of the calls lack a count
 
     def plus(self, other: "Counts") -> "Counts":
         return Counts._make(map(add, self, other))
@@ -25,7 +27,7 @@ class Counts(NamedTuple):
 
     def usage(self) -> TokenUsage:
         usage = usage_with_cache_inside(self.input, self.cached, self.cache_write, self.output)
-        usage.reasoning = self.reasoning
+        usage.reasoning, usage.lacks_count = self.reasoning, self.lost > 0
         return usage
 
 
@@ -34,13 +36,18 @@ _ZERO = Counts()
 
 def _counts(logged: object) -> Counts:
     fields = as_object(logged)
-    return Counts(
-        input=as_count(fields.get("input_tokens")),
+    prompt, output = fields.get("input_tokens"), fields.get("output_tokens")
+    counts = Counts(
+        input=as_count(prompt),
         cached=as_count(fields.get("cached_input_tokens")),
         cache_write=as_count(fields.get("cache_write_input_tokens")),
-        output=as_count(fields.get("output_tokens")),
+        output=as_count(output),
         reasoning=as_count(fields.get("reasoning_output_tokens")),
     )
+    if prompt is not None and output is not None:
+        return counts
+    usage = completed(counts.usage(), fields.get("total_tokens"), fresh=prompt, output=output) if fields else None
+    return counts._replace(input=usage.input, output=usage.output, lost=usage.lacks_count) if usage else _ZERO
 
 
 class MeteredCall(Struct, kw_only=True, gc=False):
@@ -102,7 +109,7 @@ class Meter:
         return self._call(counts, _ZERO if self._record_counts else total)
 
     def _call(self, counts: Counts, total: Counts) -> MeteredCall:
-        before = self._total
+        before, total = self._total, _ZERO if total.lost else total
         expected = before.plus(counts) if before else None
         stated = counts
         # A resume or an overflow of the context may start the total again.

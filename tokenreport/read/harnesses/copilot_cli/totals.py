@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from tokenreport.read.bodies.blocks import usage_with_cache_inside
 from tokenreport.read.harnesses.common.calls import COMPACTION
+from tokenreport.read.lost_counts import completed
 from tokenreport.read.shared_usage import context_sizes, share_usage
 from tokenreport.read.stated import beyond_requests, exceeds, reconcile
 from tokenreport.session.model import Request, Session, TokenUsage
@@ -25,7 +26,7 @@ def read_usage(logged: Json) -> TokenUsage | None:
         output=as_count(logged.get("outputTokens")),
     )
     usage.reasoning = min(usage.output, as_count(logged.get("reasoningTokens")))
-    return usage if usage.input else None
+    return completed(usage, fresh=logged.get("inputTokens"), output=logged.get("outputTokens")) if usage.input else None
 
 
 class Mark(Struct, frozen=True):
@@ -139,7 +140,8 @@ def _totals(model: str, shutdowns: list[Shutdown], calls: SessionCalls) -> list[
     covered_until = START
     for shutdown in shutdowns:
         metrics = as_object(shutdown.metrics.get(model))
-        if (usage := read_usage(as_object(metrics.get("usage")))) is None:
+        stated = as_object(metrics.get("usage"))
+        if stated.get("inputTokens") is None or (usage := read_usage(stated)) is None:
             continue
         total = _Total(usage=usage, calls=_call_count(metrics))
         since_last, own, since_compaction = (

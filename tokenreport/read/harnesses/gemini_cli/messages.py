@@ -5,9 +5,10 @@ from msgspec import Struct
 from tokenreport.read.bodies import gemini
 from tokenreport.read.bodies.blocks import Reply, call_block
 from tokenreport.read.harnesses.gemini_cli.injected import split_injected
+from tokenreport.read.lost_counts import completed
 from tokenreport.read.thread import at_line, at_time
 from tokenreport.session.model import Block, TokenUsage
-from tokenreport.support.json_values import Json, as_count, as_object, as_objects, as_text, as_time
+from tokenreport.support.json_values import Json, as_object, as_objects, as_text, as_time
 
 
 class ChatMessage(Struct, kw_only=True):
@@ -63,9 +64,7 @@ def _usage(tokens: Json) -> TokenUsage | None:
         thoughts=tokens.get("thoughts"),
         tool_use=tokens.get("tool"),
     )
-    if usage.input:
-        usage.output = max(usage.output, as_count(tokens.get("total")) - usage.input)
-    return usage
+    return completed(usage, tokens.get("total"), fresh=tokens.get("input"), output=tokens.get("output"))
 
 
 def _content(record: Json, line: int, *, by_model: bool) -> list[Block]:

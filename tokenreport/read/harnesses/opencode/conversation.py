@@ -164,14 +164,13 @@ class _MessageThread:
     def _request(self, message: StoredMessage, number: int, written: list[Block], figures: Json) -> Request | None:
         info, tokens = message.info, as_object(figures.get("tokens"))
         usage, logged = billed_usage(tokens, as_text(self._info.get("version"))), logged_usage(tokens)
-        has_usage = bool(usage.input or usage.output)
         # A command that the user ran is stored as a response too, and has no step.
-        if not has_usage and (figures is info or not written):
+        if not usage and (figures is info or not written):
             return None
-        self._output_overcount += logged.output + logged.reasoning - usage.output
+        self._output_overcount += logged.output + logged.reasoning - usage.output if usage else 0
         reply = Reply(
             blocks=written,
-            usage=usage if has_usage else None,
+            usage=usage,
             model=as_text(info.get("modelID")),
             id=f"{info['id']}/{number}" if as_text(info.get("id")) else "",
             time=created(info) or None,

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from tokenreport.read.bodies.blocks import call_block, file_block, image_block, result_block
+from tokenreport.read.lost_counts import completed
 from tokenreport.session.model import SKILL, Block, TokenUsage
 from tokenreport.support.json_values import Json, as_count, as_object, as_objects, as_text, as_time
 
@@ -103,12 +104,18 @@ def logged_usage(tokens: Json) -> TokenUsage:
     )
 
 
-def billed_usage(tokens: Json, version: str) -> TokenUsage:
-    usage = logged_usage(tokens)
-    beyond_prompt = as_count(tokens.get("total")) - usage.input
+def billed_usage(tokens: Json, version: str) -> TokenUsage | None:
+    """Read the usage with the reasoning inside its output. The total says where it was logged, or else the version."""
+    usage, cache, total = logged_usage(tokens), as_object(tokens.get("cache")), as_count(tokens.get("total"))
+    counts = {
+        "fresh": tokens.get("input"),
+        "output": tokens.get("output"),
+        "cache_read": cache.get("read", 0),
+        "cache_write": cache.get("write", 0),
+    }
     release = tuple(map(as_count, version.split(".")[:2]))
-    if beyond_prompt >= usage.output:
-        usage.output = beyond_prompt
-    elif release >= _REASONING_BESIDE_OUTPUT_FROM or usage.reasoning > usage.output:
+    is_beside = release >= _REASONING_BESIDE_OUTPUT_FROM or usage.reasoning > usage.output
+    if is_beside and (total < usage.input + usage.output or None in counts.values()):
         usage.output += usage.reasoning
-    return usage
+    whole = completed(usage, total, **counts)
+    return whole if usage.input or usage.output else None

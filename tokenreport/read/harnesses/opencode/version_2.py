@@ -10,7 +10,7 @@ from tokenreport.read.harnesses.opencode.parts import (
     SYSTEM_UPDATE,
     TASK_NOTICE,
     StoredMessage,
-    logged_usage,
+    billed_usage,
 )
 from tokenreport.session.model import SKILL
 from tokenreport.support.json_values import Json, as_object, as_objects, as_text
@@ -94,14 +94,14 @@ def _compaction(record: Json, info: Json) -> StoredMessage:
 
 def _call_facts(record: Json) -> Json:
     model, error, tokens = (as_object(record.get(key)) for key in ("model", "error", "tokens"))
-    logged = logged_usage(tokens)
+    usage = billed_usage(tokens, "2")  # An export names no version, so a total says where the reasoning is.
     return {
         "role": "assistant",
         "modelID": model.get("id"),
         "providerID": model.get("providerID"),
         "variant": "" if model.get("variant") == "default" else model.get("variant"),
         "cost": record.get("cost"),
-        "tokens": tokens | {"total": logged.input + logged.output + logged.reasoning},
+        "tokens": tokens | {"total": usage.input + usage.output if usage and not usage.lacks_count else None},
         "error": error and {"name": ABORTED if error.get("type") == "aborted" else ""},
     }
 

@@ -1,8 +1,9 @@
 """Read pi's messages as blocks and usage."""
 
 from tokenreport.read.bodies.blocks import Reply, call_block, image_block, result_block
+from tokenreport.read.lost_counts import completed
 from tokenreport.session.model import SKILL, WRITTEN_BY_MODEL, Block, Region, TokenUsage
-from tokenreport.support.json_values import Json, as_count, as_number, as_object, as_objects, as_text, as_time
+from tokenreport.support.json_values import Json, as_count, as_object, as_objects, as_text, as_time
 
 _SKILL_OPENING, _SKILL_CLOSING = '<skill name="', "</skill>"
 
@@ -16,15 +17,16 @@ def read_usage(value: object) -> TokenUsage | None:
         output=as_count(logged.get("output")),
         reasoning=as_count(logged.get("reasoning")),
     )
-    total = as_count(logged.get("totalTokens"))
-    if "input" in logged and as_number(logged["input"]) is None:  # JavaScript writes NaN as null
-        if total < usage.input + usage.output:
-            return None
-        usage.fresh = total - usage.input - usage.output
-    if usage.input:  # some providers count reasoning only in the total
-        usage.output = max(usage.output, total - usage.input)
+    whole = completed(
+        usage,
+        logged.get("totalTokens"),
+        fresh=logged.get("input"),
+        output=logged.get("output"),
+        cache_read=logged.get("cacheRead", 0),
+        cache_write=logged.get("cacheWrite", 0),
+    )
     usage.long_write = min(usage.cache_write, as_count(logged.get("cacheWrite1h")))
-    return usage if usage.input or usage.output else None
+    return whole if usage.input or usage.output else None
 
 
 def read_response(message: Json) -> Reply:

@@ -163,11 +163,12 @@ class _ChatReader:
             self._subagents.expect(reply.blocks)
 
     def _claim(self, reply: Reply) -> None:
-        """Take the telemetry's copy of this response off the list, and its usage if the turn has none."""
+        """Take the telemetry's copy of this response off the list, and its usage if the turn's is not whole."""
+        own = reply.usage if reply.usage and not reply.usage.lacks_count else None
         for place, event in reversed(list(enumerate(self._unclaimed))):
             repeated, usage = event.reply, event.reply.usage
-            if not reply.usage or (usage and (usage.input, usage.output) == (reply.usage.input, reply.usage.output)):
-                reply.usage = reply.usage or usage
+            if not (own and usage) or usage.lacks_count or (usage.input, usage.output) == (own.input, own.output):
+                reply.usage = own or usage
                 # A file that is read between the two records holds only the first, and must name the call alike.
                 # A chat that is copied without its file of telemetry must too.
                 if event.is_in_chat:

@@ -3,10 +3,11 @@
 from collections import defaultdict, deque
 
 from tokenreport.read.bodies.blocks import Reply, call_block, text_blocks, usage_with_cache_inside
+from tokenreport.read.lost_counts import completed
 from tokenreport.read.shared_usage import CHARACTERS_PER_TOKEN
 from tokenreport.read.thread import Thread, at_line
 from tokenreport.session.model import Agent, Block, Request, Session, TokenUsage
-from tokenreport.support.json_values import Json, as_count, as_number, as_object, as_text, as_time
+from tokenreport.support.json_values import Json, as_count, as_object, as_text, as_time
 from tokenreport.support.patterns import regex
 
 _SUBAGENTS_PROMPT_ID = regex(r"[^#]+#([^#]+)#\d+")
@@ -14,12 +15,11 @@ _SUBAGENTS_PROMPT_ID = regex(r"[^#]+#([^#]+)#\d+")
 
 def read_usage(*, prompt: object, cached: object, answer: object, thoughts: object, total: object) -> TokenUsage | None:
     """Thoughts lie inside the answer on OpenAI-style APIs and beside it on Gemini's. The total tells which."""
-    if as_number(prompt) is None:  # the whole total would pass for output
-        return None
-    output = max(as_count(answer), as_count(total) - as_count(prompt))
-    usage = usage_with_cache_inside(as_count(prompt), as_count(cached), 0, output)
-    usage.reasoning = min(as_count(thoughts), output)
-    return usage if usage.input or usage.output else None
+    usage = usage_with_cache_inside(as_count(prompt), as_count(cached), 0, as_count(answer))
+    is_ambiguous = prompt is None and as_count(thoughts) > 0
+    whole = completed(usage, None if is_ambiguous else total, fresh=prompt, output=answer)
+    usage.reasoning = min(as_count(thoughts), usage.output)
+    return whole if usage.input or usage.output else None
 
 
 def read_response(event: Json, record: Json, line: int) -> Reply:

@@ -3,7 +3,7 @@ import random
 import sqlite3
 from contextlib import closing
 
-from agent_builders import billed, contexts, notices, read, saved, sessions_in
+from agent_builders import billed, contexts, milliseconds, notices, read, saved, sessions_in
 from agent_builders import pi_entry as entry
 from agent_builders import pi_header as header
 from agent_builders import pi_prompt as prompt
@@ -126,3 +126,9 @@ def test_openclaws_database(tmp_path):
             database.executemany("INSERT INTO transcript_events VALUES (?, ?, ?, ?)", rows)
     found = [(session.name, session.harness.id, contexts(session)) for session in sessions_in(tmp_path / "db")]
     assert found == [("db#a", "openclaw", [["Hello"]]), ("db#b", "openclaw", [["Hello"]])]
+
+
+def test_subagents_with_the_same_input_are_different_calls(tmp_path):
+    runs = [{"agent": "judge", "usage": usage(700, output)} for output in (8, 90)]
+    result = entry(4, 2, message={"role": "toolResult", "timestamp": milliseconds(4), "details": {"results": runs}})
+    assert billed(read(tmp_path / "s", [header(), *CHAT, result]))[1:] == [("subagent", 700, 8), ("subagent", 700, 90)]

@@ -1,6 +1,7 @@
 """Turn pi's tree of entries into requests. Every branch is billed, and a request's context is its ancestors."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 
 from msgspec import Struct
 
@@ -19,6 +20,7 @@ from tokenreport.read.harnesses.pi.messages import (
 )
 from tokenreport.read.harnesses.pi.prompts import PromptState
 from tokenreport.read.harnesses.pi.trajectory import Trajectory
+from tokenreport.read.stated import logged_input
 from tokenreport.read.thread import Thread, at_line, at_time, reuse
 from tokenreport.session.model import COMPACTION_SUMMARY, Agent, Block, Request, Session
 from tokenreport.support.json_values import Json, as_count, as_number, as_object, as_objects, as_text, as_time
@@ -158,6 +160,7 @@ class EntryReader:
     def _add_subagents(self, result: Json, call: Block | None, line: int) -> None:
         """Subagents come from extensions, which keep each run in the details of the result."""
         runs = [run for run in as_objects(as_object(result.get("details")).get("results")) if "agent" in run]
+        alike = Counter[int]()  # by input
         for run in runs:
             first_new, file = len(self.session.requests), as_text(run.get("sessionFile"))
             agent = Agent("subagent", kind=as_text(run["agent"]), description=as_text(run.get("task")), spawned_by=call)
@@ -166,7 +169,10 @@ class EntryReader:
                 for message in messages:
                     self._add_message(thread, message, line)
             elif not file and (request := self._bill_beside(result | run, "subagent", line)):
-                request.summed = True
+                request.summed, size = True, logged_input([request])
+                alike[size] += 1
+                if request.id and alike[size] > 1:  # Runs share their result's id, and would pass for one call.
+                    request.id += f" #{alike[size]}"
             requests = self.session.requests[first_new:]
             self.runs.append(SubagentRun(agent=agent, id=as_text(run.get("id")), file=file, requests=requests))
         if not runs:

@@ -14,6 +14,8 @@ INDEX, PAGES = "index.html", "sessions"
 PAGE_NAME = regex(r"(?P<stem>(?:\d{4}-\d\d-\d\d|undated)-[0-9a-f]{10})(?:-\d+)?\.html")
 _SESSION_ID = regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
+Pages = dict[str, SessionRow]  # by file name
+
 
 def was_a_page(path: Path) -> bool:
     """Whether a file that holds no report has the name of a kept page. The hook's are named after their transcripts."""
@@ -27,9 +29,18 @@ def is_index(path: Path, sessions: list[SessionRow]) -> bool:
     return path.name == INDEX and (any(row.page for row in sessions) or bool(disk.find(path.parent, f"{PAGES}/")))
 
 
-def lost_sessions(index: Path, listed: list[SessionRow], profiles: Iterable[Profile]) -> list[int]:
-    """The places of the listed sessions that the pages beside the index no longer hold. Pooled rows are left out."""
-    pages = _pages_beside(index, profiles)
+def pages_by_index(profiles: Iterable[Profile]) -> dict[Path, Pages]:
+    """Sort the sessions that were read from pages by the index that would list them."""
+    by_index: dict[Path, Pages] = {}
+    for profile in profiles:
+        path = Path(profile.origin.path)
+        if path.parent.name == PAGES:
+            by_index.setdefault(path.parent.with_name(INDEX), {})[path.name] = profile.sessions[0]
+    return by_index
+
+
+def lost_sessions(listed: list[SessionRow], pages: Pages) -> list[int]:
+    """Find the places of the listed sessions that the pages no longer hold. Pooled rows are left out."""
     figures = {(row.started, row.requests, row.input_tokens) for row in pages.values()}
 
     def is_held(row: SessionRow) -> bool:
@@ -41,14 +52,8 @@ def lost_sessions(index: Path, listed: list[SessionRow], profiles: Iterable[Prof
     return [place for place, row in enumerate(listed) if row.count == 1 and not is_held(row)]
 
 
-def lost_for_good(index: Path, listed: list[SessionRow], profiles: list[Profile]) -> int:
-    """How many sessions are in no page, and in the index only as part of a pooled row."""
+def lost_for_good(listed: list[SessionRow], pages: Pages, restored: int) -> int:
+    """Count the sessions that are in no page, and in the index only as part of a pooled row."""
     if all(row.count == 1 for row in listed):
         return 0
-    restored = sum(profile.origin.path == str(index) for profile in profiles)
-    return max(0, sum(row.count for row in listed) - len(_pages_beside(index, profiles)) - restored)
-
-
-def _pages_beside(index: Path, profiles: Iterable[Profile]) -> dict[str, SessionRow]:
-    paths = ((Path(profile.origin.path), profile.sessions[0]) for profile in profiles)
-    return {path.name: row for path, row in paths if path.parent == index.parent / PAGES}
+    return max(0, sum(row.count for row in listed) - len(pages) - restored)

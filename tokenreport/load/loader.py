@@ -10,7 +10,7 @@ from typing import TypeVar
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from tokenreport.archive.index import lost_for_good, lost_sessions
+from tokenreport.archive.index import lost_for_good, lost_sessions, pages_by_index
 from tokenreport.charge.pricing import CostModel, PriceBook
 from tokenreport.findings.what_ifs import replay_profile
 from tokenreport.history.duplicates.count_once import own_requests
@@ -145,11 +145,14 @@ class Loader:
 
     def _restore_from_indexes(self, outcomes: dict[Job, Outcome]) -> list[ReportWarning]:
         """Add the sessions whose pages an archive has lost. Returns a warning of any that its index cannot give."""
-        warnings = []
-        for job, listed in [(job, outcome.listed) for job, outcome in outcomes.items() if outcome.listed]:
-            if lost := lost_sessions(job.path, listed, _profiles_in(outcomes)):
-                outcomes |= self._outcomes([replace(job, lost=tuple(lost))], packs=True)
-            if count := lost_for_good(job.path, listed, _profiles_in(outcomes)):
+        indexes = [(job, outcome.listed) for job, outcome in outcomes.items() if outcome.listed]
+        by_index, warnings = pages_by_index(_profiles_in(outcomes) if indexes else ()), []
+        for job, listed in indexes:
+            pages = by_index.get(job.path, {})
+            lost = lost_sessions(listed, pages)
+            restored = self._outcomes([replace(job, lost=tuple(lost))], packs=True) if lost else {}
+            outcomes |= restored
+            if count := lost_for_good(listed, pages, len(_profiles_in(restored))):
                 warnings.append(ReportWarning(code="lost_pages", message="", count=count))
         return warnings
 

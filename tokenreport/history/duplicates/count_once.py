@@ -96,7 +96,8 @@ class _Assignment:
         """
         copy, other = self._profiles[index], self._profiles[other_index]
         are_reports = copy.origin.is_archive and other.origin.is_archive
-        if are_reports or copy.estimated_requests:
+        are_apart = 0 < copy.ended < other.started or 0 < other.ended < copy.started  # as runs under one id are
+        if (are_reports or copy.estimated_requests) and not are_apart:
             for call in shared_calls(copy, other):
                 is_worse = call.standing < Standing() if are_reports else call.standing.usage < 0
                 if is_worse and call.other_request not in self._repeated.get(other_index, ()):

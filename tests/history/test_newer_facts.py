@@ -47,3 +47,12 @@ def test_an_archive_gains_them_at_any_level_and_keeps_them(transcript, tmp_path,
         assert activities(archive) == expected
         assert len(list((archive / "sessions").iterdir())) == 1
         assert "restored" not in capsys.readouterr().err
+
+
+def test_a_run_with_less_detail_says_how_to_gain_them(transcript, tmp_path, capsys):
+    options = ["--archive", str(tmp_path / "kept"), "--jobs", "1"]
+    cli.main([str(as_released(transcript, "old.json")), "--detail", "titles", *options])
+    for detail, is_said in (("labels", True), ("titles", False), ("labels", False)):
+        cli.main([str(transcript), "--detail", detail, *options])
+        assert ("of an earlier release" in capsys.readouterr().err) == is_said
+        assert activities(tmp_path / "kept") == (["", ""] if is_said else ACTIVITIES)

@@ -31,6 +31,7 @@ class PagePlan:
         self._by_stem = grouped(pages, lambda path: stem or _stem_of_page(path))
         self.to_write: dict[Path, Profile] = {}
         self.kept_beside: list[Path] = []  # pages that stay, although their sessions have a newer one
+        self.too_detailed: list[Path] = []  # pages of an earlier release, which only a run at their level can renew
         self.owned_by_others: list[Path] = []  # pages that keep their owner, although another was offered
 
     def offer(self, profile: Profile, stem: Path) -> Path | None:
@@ -38,6 +39,8 @@ class PagePlan:
         own = self._by_stem.setdefault(stem, [])
         profile = self._share_owner(profile, own)
         if any(not _adds_to(profile, self._pages[path]) for path in own):
+            if all(_knows_more(profile, self._pages[path]) for path in own):
+                self.too_detailed += [path for path in own if not allows(profile.detail, self._pages[path].detail)]
             return None
         path = next((path for path in own if _is_as_good(profile, self._pages[path])), None)
         if path is None:

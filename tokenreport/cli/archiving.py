@@ -87,6 +87,11 @@ class ArchiveWriter:
                 f"kept {_named(plan.kept_beside)} beside a newer page, which lacks some of its requests, usage, prices "
                 "or detail. Reports count each call once, from the better page."
             )
+        if plan.too_detailed:
+            say(
+                f"kept {_named(plan.too_detailed)} of an earlier release, for the detail that this run lacks. To add "
+                "activities, limits and pull requests, run this again with the --detail that the archive was made with."
+            )
         if plan.owned_by_others:
             say(f"warning: kept the owner of {_named(plan.owned_by_others)}, although another was given.")
 

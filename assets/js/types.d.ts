@@ -29,6 +29,7 @@ declare namespace Schema {
     setup: Array<SetupRow>;
     settings: Array<SettingsFile>;
     pull_requests: Array<PullRequestRow>;
+    skips_older_files: boolean;
     normal: Normal | null;
     limits: Array<LimitWindow>;
     plan: Plan | null;

@@ -152,3 +152,10 @@ def test_pooled_sessions_keep_their_owners(team, run, tmp_path, monkeypatch):
     run(team, "-o", "pooled.html")
     assert owners(tmp_path / "pooled.html") == owners(team) == {"ana": 16, "bo": 20}
     assert analyse(tmp_path / "pooled.html").normal.median_session_usd is None
+
+
+@pytest.mark.parametrize("stored", ["all.html", "all.json", "kept"])
+def test_the_json_is_the_same_by_any_route(stored, run, tmp_path):
+    save(tmp_path), save(tmp_path, "t", 2, on(2))
+    run("logs", "--owner", "ana", "--detail", "titles", "-o", "all.html", "-o", "all.json", "--archive", "kept")
+    assert run(stored, "--json").out == run("logs", "--owner", "ana", "--json").out

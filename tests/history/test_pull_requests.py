@@ -3,6 +3,8 @@
 import csv
 import json
 import subprocess
+from math import inf
+from pathlib import Path
 
 import pytest
 from builders import ROOT, claude, on
@@ -10,6 +12,7 @@ from pytest import approx
 from support import analyse
 
 from tokenreport import cli
+from tokenreport.load import discovery
 from tokenreport.render.page import fitting
 
 
@@ -215,3 +218,19 @@ def test_a_session_that_takes_its_project_from_another_agent_joins_its_branch(lo
     lines = (json.dumps({"timestamp": "2026-06-02T09:00:00Z", "type": kind, "payload": own}) for kind, own in records)
     (folder / "rollout.jsonl").write_text("\n".join(lines))
     assert [(row.project, row.sessions) for row in analyse(folder).pull_requests] == [("storefront", 2)]
+
+
+def test_a_period_whose_older_files_are_unread_does_not_say_that_work_led_to_none(run, tmp_path, monkeypatch):
+    sessions = [on_branch("old", "fix-tax"), on_branch("later", "fix-tax", 2).chat(2), on_branch("new", "coupons", 3)]
+    opened(sessions[0].chat(1), 21).say(), opened(sessions[2].chat(1), 22).say()
+    for session in sessions:
+        session.save(Path.home() / f".claude/projects/shop/{session.name}.jsonl")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(discovery, "last_changed", lambda path: 1 if path.stem == "old" else inf)
+    since = ("--since", "2026-06-02")
+    run(*since, "-o", "week.html")
+    for shown in (run(*since).out, (tmp_path / "week.html").read_text(), run("week.html").out):
+        assert "Led to none, or to one from before this period" in shown
+    rows = csv.DictReader(run(*since, "--rows", "pull_requests").out.splitlines())
+    assert {row["number"] for row in rows} == {"21", "22"}
+    assert "before this period" not in run("--all").out

@@ -91,6 +91,7 @@ def _bare(report: Report) -> Report:
     own_warnings = [warning for warning in report.warnings if warning.sessions]
     return replace(
         report,
+        breakdowns={key: shares for key, shares in report.breakdowns.items() if key != "owner"},
         warnings=own_warnings,
         baseline=None,
         budget=None,
@@ -98,6 +99,7 @@ def _bare(report: Report) -> Report:
         normal=None,
         pull_requests=[],
         synthetic=False,
+        skips_older_files=False,
     )
 
 

@@ -64,9 +64,12 @@ class Sources:
         named = [package_file("assets", "demo.jsonl")] if self._arguments.demo else self.named
         found = discovery.all_transcripts() if self._discovers else []
         self._found_any = bool(found)
-        if self._arguments.pull_request:  # an older session may have opened it
-            written_since = -inf
-        return loader.read(jobs_for(named, found, outputs=self._outputs, written_since=written_since))
+        if self._arguments.pull_request or self._arguments.rows == "pull_requests":
+            written_since = -inf  # An older session may have opened one.
+        jobs = jobs_for(named, found, outputs=self._outputs, written_since=written_since)
+        inputs = loader.read(jobs)
+        inputs.notes.skips_older_files |= any(job.is_old for job in jobs)
+        return inputs
 
     def nothing_selected(self, inputs: Inputs, selection: Selection) -> InputError:
         if inputs.profiles or (selection.has_dates and (self._found_any or self.named)):

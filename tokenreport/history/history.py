@@ -58,7 +58,7 @@ class History:
     def report(self) -> JoinedReport:
         """Flat tables, with no row merged."""
         if len(self.profiles) == 1:
-            return self._with_notes(_with_owners(self.profiles[0].view()), self.recent)
+            return self._with_notes(self.profiles[0].view(), self.recent)
         parts = [profile.copy() for profile in self.profiles]
         rest = [without_rows(part) for part in parts]
         return self._with_notes(replace(finish(join(parts), self.detail), profiles=rest), self.recent)
@@ -119,8 +119,10 @@ class History:
     def _with_notes(self, report: Report, recent: Baseline | None) -> Report:
         own = merge_warnings(self.notes.warnings)
         has_gap = any(warning.code in _GAPS and not warning.in_baseline for warning in own)
+        owners = owner_shares(report)
         return replace(
             report,
+            breakdowns=report.breakdowns | {"owner": owners} if owners else report.breakdowns,
             totals=replace(report.totals, complete=report.totals.complete and not has_gap),
             warnings=report.warnings + [replace(each, message=warning_message(each, report)) for each in own],
             baseline=self.notes.baseline,
@@ -129,13 +131,8 @@ class History:
             pull_requests=pull_request_rows(report),
             normal=normal_of(self.profiles),
             synthetic=self.notes.synthetic,
+            skips_older_files=self.notes.skips_older_files,
         )
-
-
-def _with_owners(report: ProfileReport) -> ProfileReport:
-    """Add the breakdown by owner, who may have been given after the profile was finished."""
-    shares = owner_shares(report)
-    return replace(report, breakdowns=report.breakdowns | {"owner": shares}) if shares else report
 
 
 def _limited(profile: Profile, *, detail: Detail, packs: bool) -> Profile:

@@ -19,6 +19,7 @@ class Notes(Struct, kw_only=True):
     baseline: Baseline | None = None
     budget: Budget | None = None
     synthetic: bool = False
+    skips_older_files: bool = False
 
     @classmethod
     def of(cls, report: Report) -> "Notes":
@@ -30,13 +31,18 @@ class Notes(Struct, kw_only=True):
             baseline=report.baseline,
             budget=report.budget,
             synthetic=report.synthetic,
+            skips_older_files=report.skips_older_files,
         )
 
     @classmethod
     def joined(cls, parts: list["Notes"]) -> "Notes":
         """A comparison holds only for the report that it was made with."""
         warnings = [warning for notes in parts for warning in notes.without_comparison().warnings]
-        return cls(warnings=warnings, synthetic=any(notes.synthetic for notes in parts))
+        return cls(
+            warnings=warnings,
+            synthetic=any(notes.synthetic for notes in parts),
+            skips_older_files=any(notes.skips_older_files for notes in parts),
+        )
 
     def without_comparison(self) -> "Notes":
         warnings = [warning for warning in self.warnings if not warning.in_baseline]

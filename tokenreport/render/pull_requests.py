@@ -6,7 +6,13 @@ from tokenreport.schema.rows import RequestRow
 from tokenreport.support.grouping import grouped
 
 NONE, NOT_KNOWN = "No pull request", "Not known"
-REST_NOTES = {NONE: "Led to none that the logs show", NOT_KNOWN: "In reports that hold no pull requests"}
+_LED_TO_NONE = "Led to none that the logs show"
+
+
+def rest_notes(report: Report) -> dict[str, str]:
+    """Say what each part of the bill without a pull request is, by its name."""
+    none = "Led to none, or to one from before this period" if report.skips_older_files else _LED_TO_NONE
+    return {NONE: none, NOT_KNOWN: "In reports that hold no pull requests"}
 
 
 def pull_request_name(project: str, number: int) -> str:

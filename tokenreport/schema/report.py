@@ -50,6 +50,7 @@ class Report(Struct):
     setup: list[SetupRow] = []  # Costliest first.
     settings: Annotated[list[SettingsFile], REBUILT] = []  # The findings' settings, joined by file.
     pull_requests: Annotated[list[PullRequestRow], REBUILT] = []  # Costliest first.
+    skips_older_files: bool = False  # `--since` left files unread, so a pull request that they opened is unknown.
     normal: Normal | None = None  # In a history with a cost.
     limits: list[LimitWindow] = []  # A plan's limit windows, in the order in which they ended.
     plan: Annotated[Plan | None, REBUILT] = None  # What to change. Null only as earlier releases stored it.

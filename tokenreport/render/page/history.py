@@ -23,7 +23,7 @@ from tokenreport.render.page.context import (
     spent_on,
     spent_on_prompt,
 )
-from tokenreport.render.pull_requests import REST_NOTES, by_pull_request
+from tokenreport.render.pull_requests import by_pull_request, rest_notes
 from tokenreport.render.session_titles import session_title
 from tokenreport.render.summary import Summary, harness_name
 from tokenreport.schema.findings import Finding
@@ -127,7 +127,7 @@ class HistoryPage:
         shown = [
             replace(row, note=f"{own.sessions:,}") for row, own in zip(rows[:_SESSIONS_SHOWN], listed, strict=False)
         ]
-        rest = [replace(row, note=REST_NOTES[row.name]) for row in rows[len(listed) :]]
+        rest = [replace(row, note=rest_notes(self._report)[row.name]) for row in rows[len(listed) :]]
         return {"listed": Table(rows=shown, count=len(listed)), "rest": rest}
 
     def _statement(self) -> dict[str, object]:

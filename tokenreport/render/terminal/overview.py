@@ -5,7 +5,7 @@ from datetime import date
 
 from tokenreport.render.changes import Comparison, budget_sentence, why_no_recent_change
 from tokenreport.render.names import NO_ACTIVITIES, REGION_NAMES
-from tokenreport.render.pull_requests import REST_NOTES, by_pull_request
+from tokenreport.render.pull_requests import by_pull_request, rest_notes
 from tokenreport.render.story import BriefStory
 from tokenreport.render.summary import Part, Summary
 from tokenreport.render.terminal import advice
@@ -159,11 +159,11 @@ def _days(summary: Summary) -> Lines:
 
 def _pull_requests(summary: Summary) -> Lines:
     """List the costliest few, and then the part of the bill that has none."""
-    rows = []
+    rows, notes = [], rest_notes(summary.report)
     for place, (name, own) in enumerate(by_pull_request(summary.report).items()):
-        if place < _FEW_ROWS or name in REST_NOTES:
+        if place < _FEW_ROWS or name in notes:
             value, unpriced = sum(map(summary.row_value, own)), sum(row.unpriced_tokens for row in own)
-            rows.append((summary.amount(value, unpriced), summary.share(value, unpriced), REST_NOTES.get(name, name)))
+            rows.append((summary.amount(value, unpriced), summary.share(value, unpriced), notes.get(name, name)))
     return table("Costliest pull requests", rows, ">><")
 
 

@@ -28,7 +28,6 @@ def breakdowns(report: Report, labelled: list[Entry]) -> dict[str, list[Share]]:
         "model": _largest(_shares(requests, lambda request: request.model)),
         "day": days,
         "month": _months(days),
-        "owner": owner_shares(report),
         "activity": _largest(_activities(requests)),
         "label": _largest(_shares(labelled, lambda entry: entry.lasting_label)),
         "file": _largest(_files(labelled)),
@@ -43,6 +42,7 @@ def breakdowns(report: Report, labelled: list[Entry]) -> dict[str, list[Share]]:
 
 
 def owner_shares(report: Report) -> list[Share]:
+    """A history adds this breakdown last, since an owner may be given after a profile is finished."""
     if not any(row.owner for row in report.sessions):
         return []
     return _largest(_shares(report.requests, lambda request: report.sessions[request.session].owner or NO_OWNER))

@@ -1,1 +1,1 @@
-"""The steps of action.yml. This is the only package that talks to GitHub, and nothing else imports it."""
+"""Carry out the steps of action.yml. Only this package talks to GitHub, and nothing else imports it."""

@@ -1,4 +1,4 @@
-"""`python -m tokenreport.action report|publish|enforce`. Everything else comes from the environment."""
+"""Run `python -m tokenreport.action report|publish|enforce`. Everything else comes from the environment."""
 
 import sys
 from argparse import ArgumentParser
@@ -11,7 +11,7 @@ from tokenreport.support.errors import InputError
 
 
 def enforce() -> int:
-    """The only step that fails on a report, so that a run over budget has been published by then."""
+    """Only this step fails on a report, so that a run over budget has been published by then."""
     result = Result.load()
     if result.status:
         runner.annotate("error", result.reason)

@@ -1,4 +1,4 @@
-"""Which earlier runs speak for the base branch. Anyone who opens a pull request can upload an artifact of any name."""
+"""Choose the runs that speak for the base branch. Anyone who opens a pull request can upload any artifact."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class BaseRun(NamedTuple):
 
 
 def base_runs(github: GitHub, artifact_name: str, branch: str, own_pull_request: int | None) -> Iterator[BaseRun]:
-    """The newest first: runs on the branch, and the last run of each pull request that was merged into it."""
+    """List the runs on the branch, and the last of each pull request that was merged into it, newest first."""
     artifacts = _artifacts(github, artifact_name)
     by_branch = grouped(artifacts, lambda artifact: artifact["workflow_run"]["head_branch"])
     candidates = [_base_run(artifact, time=artifact["created_at"]) for artifact in by_branch.pop(branch, [])]
@@ -38,7 +38,7 @@ def base_runs(github: GitHub, artifact_name: str, branch: str, own_pull_request:
 
 
 def _artifacts(github: GitHub, name: str) -> list[Json]:
-    """The last attempt's from each other run of this repository's own branches, newest first."""
+    """List the last attempt's artifact from each other run of this repository's own branches, newest first."""
     listed = github.items("actions/artifacts", within="artifacts", most_pages=_ARTIFACT_PAGES, name=name)
     this_run = int(runner.variable("GITHUB_RUN_ID"))
     by_run: dict[int, Json] = {}

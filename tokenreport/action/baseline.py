@@ -61,7 +61,7 @@ def _fetch(inputs: Inputs, event: Event, series: Series) -> Baseline:
 
 
 def _download(github: GitHub, run: BaseRun, file: Path) -> str:
-    """What prevented it, if anything. An artifact that was uploaded unzipped comes from this path as it is."""
+    """Return what prevented it, if anything. An artifact that was uploaded unzipped comes from this path as it is."""
     try:
         page = github.download(f"actions/artifacts/{run.artifact}/zip")
     except GitHubError as error:

@@ -26,7 +26,7 @@ class _Comment(NamedTuple):
 
 
 def keep_comment(github: GitHub, pull_request: int, series: Series, markdown: str, *, may_create: bool) -> str:
-    """The comment's address, or nothing if there is none."""
+    """Write the comment, and return its address, or nothing if there is none."""
     now = _Attempt(run=int(runner.variable("GITHUB_RUN_ID")), number=int(runner.variable("GITHUB_RUN_ATTEMPT")))
     body = f"<!-- tokenreport {series.key} run {now.run} attempt {now.number} -->\n{markdown}"
     comments = _own_comments(github, pull_request, series)

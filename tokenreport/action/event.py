@@ -1,4 +1,4 @@
-"""What started this run: which pull request it is about, and which branch that is measured against."""
+"""Find out which pull request this run is about, and which branch that is measured against."""
 
 import json
 from pathlib import Path
@@ -18,7 +18,7 @@ class Event:
 
     @property
     def commit(self) -> str:
-        """The pull request's last commit, where the event has it."""
+        """Return the pull request's last commit, where the event has it."""
         return as_text(as_object(self._pull.get("head")).get("sha"))
 
     @property

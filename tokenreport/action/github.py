@@ -1,4 +1,4 @@
-"""A small client for GitHub's REST API."""
+"""Call GitHub's REST API."""
 
 import json
 import time
@@ -51,7 +51,7 @@ class GitHub:
         return _decode(self._request(method, path, json.dumps(fields).encode())[0])
 
     def items(self, path: str, *, most_pages: int, within: str = "", **query: str) -> Iterator[Any]:
-        """The items of a list, page by page. Some lists lie `within` a key of the answer."""
+        """Yield the items of a list, page by page. Some lists lie `within` a key of the answer."""
         for page in range(1, most_pages + 1):
             body, headers = self._request("GET", f"{path}?{urlencode(query | {'per_page': _PAGE_SIZE, 'page': page})}")
             yield from _decode(body)[within] if within else _decode(body)

@@ -1,4 +1,4 @@
-"""The inputs of action.yml, which arrive as text in INPUT_* variables."""
+"""Read the inputs of action.yml, which arrive as text in INPUT_* variables."""
 
 import glob
 import os

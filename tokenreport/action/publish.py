@@ -1,4 +1,4 @@
-"""The step after the upload: the job summary and the comment, which say the same."""
+"""After the upload, write the job summary and the comment, which say the same."""
 
 import os
 
@@ -37,7 +37,7 @@ def _comment(result: Result, pull_request: int, markdown: str) -> None:
 
 
 def _with_links(result: Result) -> str:
-    """The command's Markdown, with what only the Action knows put under its verdict."""
+    """Return the command's Markdown, with what only the Action knows put under its verdict."""
     _, _, text = result.markdown_file.read_text(encoding="utf-8").partition(_HEADING)
     verdict, _, rest = text.partition("\n")
     if result.unchecked_budget:

@@ -1,4 +1,4 @@
-"""The first step: find a baseline, run the command, and set the outputs."""
+"""The first step finds a baseline, runs the command, and sets the outputs."""
 
 import os
 import subprocess

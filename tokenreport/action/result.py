@@ -1,4 +1,4 @@
-"""What the first step leaves for the later ones."""
+"""Hold what the first step leaves for the later ones."""
 
 from pathlib import Path
 from typing import Self

@@ -1,4 +1,4 @@
-"""How a step speaks with GitHub's runner: variables in; outputs, annotations and a summary out."""
+"""Read the runner's variables, and give it outputs, annotations and a summary."""
 
 import os
 import secrets

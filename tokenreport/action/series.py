@@ -1,4 +1,4 @@
-"""What tells one use of the Action from another, and stays the same from run to run."""
+"""Tell one use of the Action from another, by a name that stays the same from run to run."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ _LONGEST_SLUG = 80
 
 
 class Series(Struct, kw_only=True):
-    """The reports of one use. They share a comment and an artifact's name, and are each other's baselines."""
+    """The reports of one use share a comment and an artifact's name, and are each other's baselines."""
 
     title: str
     key: str  # safe in a file's name and in an HTML comment
@@ -36,7 +36,7 @@ class Series(Struct, kw_only=True):
 
 
 def claim_series(name: str) -> Series:
-    """Makes the series' folder. A later use of the same name in this job finds it there, and takes a number."""
+    """Make the series' folder. A later use of the same name in this job finds it there, and takes a number."""
     matrix = json.loads(os.environ.get("MATRIX") or "null") or {}
     title = name or f"{_workflow()} / {runner.variable('GITHUB_JOB')}"
     if matrix:

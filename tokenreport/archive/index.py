@@ -18,7 +18,7 @@ Pages = dict[str, SessionRow]  # by file name
 
 
 def was_a_page(path: Path) -> bool:
-    """Whether a file that holds no report has the name of a kept page. The hook's are named after their transcripts."""
+    """Tell whether a file without a report is named like a kept page. The hook's are named after transcripts."""
     if PAGE_NAME.fullmatch(path.name):
         return True
     return path.suffix == ".html" and bool(_SESSION_ID.search(path.name)) and is_damaged(path)

@@ -32,7 +32,7 @@ class Archive(Struct, frozen=True):
 
 
 def open_archive(source: Source) -> Archive | None:
-    """The report that this input holds, if it is one."""
+    """Return the report that this input holds, if it is one."""
     if source.is_html:
         return _open_page(source.name, source.read_all())
     first = next(source.peek(), {})
@@ -42,7 +42,7 @@ def open_archive(source: Source) -> Archive | None:
 
 
 def is_damaged(path: Path) -> bool:
-    """Whether the file is blank, or is a report that no release could open."""
+    """Tell whether the file is blank, or is a report that no release could open."""
     try:
         with open_source(path) as source:
             return open_archive(source) is None and not source.opening

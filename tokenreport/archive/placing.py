@@ -23,7 +23,7 @@ from tokenreport.support.grouping import grouped
 
 
 class PagePlan:
-    """The pages of one folder as they will be. A session's pages share a stem."""
+    """A plan holds the pages of one folder as they will be. A session's pages share a stem."""
 
     def __init__(self, pages: dict[Path, Profile], stem: Path | None = None) -> None:
         """`stem` is that of all the pages, where their names do not tell."""
@@ -126,13 +126,13 @@ def _knows_more(profile: Profile, other: Profile) -> bool:
 
 
 def _figures(profile: Profile) -> tuple[object, ...]:
-    """What nearly always shows that nothing has changed, without unpacking the profile."""
+    """Return what nearly always shows that nothing has changed, without unpacking the profile."""
     row = profile.sessions[0]
     return profile.fingerprints, profile.inputs, profile.is_complete, row.output_tokens, row.cost_usd
 
 
 def _logged(profile: Profile) -> tuple[int, int]:
-    """How many requests have an input of their own in the log, and the tokens of all its logged usage."""
+    """Count the requests that have an input of their own in the log, and the tokens of all its logged usage."""
     usage = profile.view().totals.logged
     own = sum(map(bool, profile.inputs)) - sum(bool(profile.inputs[index]) for index in profile.remainders)
     return own, usage.input_tokens + usage.output_tokens if usage else 0

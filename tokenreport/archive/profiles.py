@@ -1,4 +1,4 @@
-"""The profiles that a finished report was made of."""
+"""Recover the profiles that a finished report was made of."""
 
 from collections.abc import Iterator, Sequence
 
@@ -75,7 +75,7 @@ def _with_names_withheld(profile: Report) -> Report:
 
 
 def session_of(page: Archive, place: int) -> Report:
-    """One session of a history's page: whole if the page has its profile, and otherwise as its rows of the summary."""
+    """Take one session from a history's page: its profile if the page has that, or else its rows of the summary."""
     summary = _bare(page.report)
     row = summary.sessions[place]
     if row.profile is not None:
@@ -87,7 +87,7 @@ def session_of(page: Archive, place: int) -> Report:
 
 
 def _bare(report: Report) -> Report:
-    """The report without what belongs to none of its sessions."""
+    """Return the report without what belongs to none of its sessions."""
     own_warnings = [warning for warning in report.warnings if warning.sessions]
     return replace(
         report,
@@ -119,7 +119,7 @@ def _unpacked(summary: Report, embedded: Sequence[bytes], primer: bytes) -> Iter
 
 
 class _Unheld:
-    """A summary's set-up and counts of findings, less those of the sessions that its page holds whole.
+    """This holds a summary's set-up and counts of findings, less those of the sessions that its page holds whole.
 
     These figures belong to no request, so cutting the summary cannot divide them.
     """

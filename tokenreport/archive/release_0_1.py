@@ -161,7 +161,7 @@ def _request_cases(report: Report, finding: Finding, pauses: dict[int, int]) -> 
 
 
 def _pauses(report: Report) -> dict[int, int]:
-    """The seconds before each request, since its agent's last."""
+    """Count the seconds before each request, since its agent's last."""
     pauses: dict[int, int] = {}
     latest: defaultdict[tuple[int, str], int] = defaultdict(int)
     for index, row in enumerate(report.requests if report.has_placements else ()):

@@ -1,4 +1,4 @@
-"""The `tokenreport` command: arguments in, messages and an exit status out.
+"""The `tokenreport` command takes arguments, and gives messages and an exit status.
 
 Imports are late, so that the tokenizer loads meanwhile and an interrupt during them is handled like any other.
 """
@@ -16,7 +16,7 @@ FAILED, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 
 def run() -> NoReturn:
-    """The process's entry point. Nearly all that a run builds lives to its end, so it is never collected."""
+    """The process starts here. Nearly all that a run builds lives to its end, so it is never collected."""
     gc.disable()
     try:
         _on_interrupt(_unwind)

@@ -1,4 +1,4 @@
-"""The command line."""
+"""Define the command line, and check its arguments."""
 
 import argparse
 import math
@@ -27,7 +27,7 @@ exit status: 0 done; 1 over budget (outputs are still written); 2 anything else"
 
 
 class Limit(NamedTuple):
-    """What --fail-over was given."""
+    """A limit is what --fail-over was given."""
 
     amount: float
     is_percent: bool = False

@@ -1,4 +1,4 @@
-"""What --baseline names, and the history compared with it."""
+"""Read what --baseline names, and compare the history with it."""
 
 import time
 from argparse import Namespace

@@ -16,7 +16,7 @@ def budget_of(report: Report, limit: Limit) -> Budget:
 
 
 def check_budget(report: Report, limit: Limit | None) -> tuple[int, str]:
-    """The exit status, and why it is not zero."""
+    """Return the exit status, and why it is not zero."""
     if limit is None:
         return 0, ""
     budget = budget_of(report, limit)

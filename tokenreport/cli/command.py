@@ -1,4 +1,4 @@
-"""One run of the command, from parsed arguments to an exit status."""
+"""Run the command once, from parsed arguments to an exit status."""
 
 import sys
 from argparse import Namespace

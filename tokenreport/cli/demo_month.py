@@ -1,4 +1,4 @@
-"""A synthetic month, made of shorter and longer copies of the demo session."""
+"""Make a synthetic month of shorter and longer copies of the demo session."""
 
 import io
 from collections.abc import Iterator
@@ -51,7 +51,7 @@ def _as_own_work(demo: str, project: str, title: str, number: int) -> str:
 
 
 def _first_part(text: str, share: float) -> Session:
-    """Of the main agent's records, with the subagents' if they have been called by then."""
+    """Read this share of the main agent's records, with the subagents' if they have been called by then."""
     lines = text.splitlines(keepends=True)
     main = [line for line in lines if _SUBAGENTS not in line]
     kept = "".join(main[: round(len(main) * share)])

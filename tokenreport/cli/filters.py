@@ -1,4 +1,4 @@
-"""The filter options, as a Selection."""
+"""Turn the filter options into a Selection."""
 
 import time
 from argparse import Namespace
@@ -50,7 +50,7 @@ def period_before(selection: Selection) -> Selection:
 
 
 def described(arguments: Namespace, selection: Selection) -> str:
-    """The filters as they would be typed."""
+    """Write the filters as they would be typed."""
     values = {name: getattr(arguments, name) for name in ("since", "until", "project", "session")}
     values |= {"branch": selection.branch, "pull-request": selection.pull_request}
     return " ".join(f"--{name} {value}" for name, value in values.items() if value)
@@ -82,7 +82,7 @@ def _in_this_repository(selection: Selection) -> Selection:
 
 
 def _repository() -> str:
-    """The main working folder, if this one is a worktree."""
+    """Find the main working folder, if this one is a worktree."""
     shared = Path(_git("rev-parse", "--git-common-dir")).resolve()
     return str(shared.parent) if shared.name == ".git" else ""
 

@@ -14,7 +14,7 @@ _PATIENCE = 1.0  # seconds; Codex kills a hook after three, and starting Python 
 
 
 def hooked_transcripts() -> list[Path]:
-    """The transcript that the hook's message names, by its path or else by its id. A session may have none."""
+    """Find the transcript that the hook's message names, by its path or else by its id. A session may have none."""
     from tokenreport.load.discovery import transcript_of  # a run that only starts another needs no reader
 
     message = as_object(parse(sys.stdin.buffer.read(_LONGEST_MESSAGE).decode("utf-8-sig", errors="replace")))

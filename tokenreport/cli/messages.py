@@ -1,4 +1,4 @@
-"""What the command says on standard error."""
+"""Write the command's messages to standard error."""
 
 import sys
 import time
@@ -41,7 +41,7 @@ def with_progress(results: Iterator[Result], total: int) -> Iterator[Result]:
 
 
 def describe_unexpected(error: BaseException) -> str:
-    """One line for an error that no part of the command has put into words."""
+    """Write one line for an error that no part of the command has put into words."""
     if isinstance(error, MemoryError):
         return "there is not enough memory. Free some, or give fewer files at once."
     if isinstance(error, OSError) and error.strerror:
@@ -54,7 +54,7 @@ def describe_unexpected(error: BaseException) -> str:
 
 
 def _place(error: BaseException) -> str:
-    """The innermost line of our own code. An error that only passes on another, as from a worker, has none."""
+    """Name the innermost line of our own code. An error that only passes on another, as from a worker, has none."""
     from traceback import walk_tb
 
     package = Path(__file__).parents[1]

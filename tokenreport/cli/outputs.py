@@ -1,4 +1,4 @@
-"""Which outputs to make, and which renderer makes each."""
+"""Decide which outputs to make, and which renderer makes each."""
 
 from argparse import Namespace
 from collections.abc import Callable
@@ -38,7 +38,7 @@ def planned_outputs(arguments: Namespace, pool: Pool) -> dict[Path, Renderer]:
 
 
 def printed_data(arguments: Namespace) -> Callable[[History], bytes] | None:
-    """What goes to standard output in place of the summary."""
+    """Choose what goes to standard output in place of the summary."""
     if arguments.json:
         return _json
     if arguments.plan:

@@ -1,4 +1,4 @@
-"""What the command reads, and what it says when that holds nothing."""
+"""Read the command's inputs, and say why if they hold nothing."""
 
 from argparse import Namespace
 from collections.abc import Iterable

@@ -22,7 +22,7 @@ def warming_up(arguments: Namespace) -> AbstractContextManager[None]:
 
 
 def _likely_tokenizer(arguments: Namespace) -> Tokenizer:
-    """A guess from the two ends of the file. A wrong one costs time, and changes no result."""
+    """Guess from the two ends of the file. A wrong guess costs time, and changes no result."""
     ends = _ends_of(arguments.inputs[0]) if arguments.inputs else b""
     if not ends or _USAGE.search(ends):
         return "stand-in"

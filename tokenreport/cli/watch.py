@@ -25,7 +25,7 @@ _State = dict[Path, tuple[int, int]]  # each file's size and time
 
 
 def watch(paths: list[Path], outputs: Container[Path], arguments: Namespace, update: _Update) -> int:
-    """Runs until interrupted, and returns the budget's latest status."""
+    """Run until interrupted, and return the budget's latest status."""
     watcher = _Watcher(paths, outputs, arguments, update)
     with suppress(KeyboardInterrupt):
         say("watching; press Ctrl-C to stop.")

@@ -123,7 +123,7 @@ def _write_in_place(path: Path, data: Iterable[bytes]) -> None:
 
 
 def _own_stream(path: Path) -> int | None:
-    """The descriptor that a name such as /dev/stdout leads to."""
+    """Find the descriptor that a name such as /dev/stdout leads to."""
     identity = _identity(path)
     streams = (_STANDARD_OUTPUT, _STANDARD_ERROR)
     return next((stream for stream in streams if identity and _identity(stream) == identity), None)

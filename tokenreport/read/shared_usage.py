@@ -12,7 +12,7 @@ _FRAMING_TOKENS = 8
 def context_sizes(
     requests: list[Request], tool_tokens: int = 0, outputs: dict[Request, int] | None = None
 ) -> dict[Request, float]:
-    """Return what the model wrote has its logged size, where `outputs` gives it. The rest goes by length."""
+    """Estimate each context's size: the model's own blocks by `outputs`, where it has them, and the rest by length."""
     logged = (outputs or {}).items()
     written = {block: size / len(request.output) for request, size in logged for block in request.output}
     running: defaultdict[Agent, list[float]] = defaultdict(lambda: [float(tool_tokens)])

@@ -1,4 +1,4 @@
-"""Which of two copies of a session has the better record of each call that both hold."""
+"""Decide which of two copies of a session has the better record of each call that both hold."""
 
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ _Version = tuple[int, ...]
 
 
 class Standing(NamedTuple):
-    """How one record of a call stands to another, in the order of importance. 1 is better, and -1 is worse."""
+    """A standing compares two records of a call, in the order of importance. 1 is better, and -1 is worse."""
 
     usage: int = 0
     price: int = 0
@@ -32,7 +32,7 @@ class SharedCall(NamedTuple):
 
 
 def shared_calls(profile: Profile, other: Profile) -> Iterator[SharedCall]:
-    """Each call that both hold, with how the first profile's record of it stands to the other's."""
+    """Yield each call that both hold, with how the first profile's record of it stands to the other's."""
     report, other_report = profile.view(), other.view()
     if not (report.has_placements and other_report.has_placements):
         return
@@ -89,7 +89,7 @@ def _grade(report: Report, row: RequestRow, edition: tuple[_Version, _Version]) 
 
 
 def _edition(report: Report) -> tuple[_Version, _Version]:
-    """The version numbers of the release that made it, and then of its price list."""
+    """Return the version numbers of the release that made it, and then of its price list."""
     return _version(report.generator), _version(report.method.price_source)
 
 

@@ -61,7 +61,7 @@ class _Assignment:
         self._outlines_of_unknown: set[Hashable] = set()
 
     def provisional(self, index: int, fuller: int) -> set[int]:
-        """A copy's stand-ins for calls that a fuller one accounts for: rests of totals, and usage not yet logged."""
+        """Find a copy's stand-ins for calls that a fuller one has: rests of totals, and usage not yet logged."""
         copy, other = self._profiles[index], self._profiles[fuller]
         if not self._tells_all_of(fuller, index):
             return set()
@@ -89,7 +89,7 @@ class _Assignment:
         )
 
     def held_better(self, index: int, other_index: int) -> Iterator[tuple[int, int]]:
-        """A copy's requests of which another has a better record, each with that record's index.
+        """Yield a copy's requests of which another has a better record, each with that record's index.
 
         Logged usage beats an estimate. Prices and detail count only among reports, since a transcript has those that
         were asked for.
@@ -104,7 +104,7 @@ class _Assignment:
                     yield call.request, call.other_request
 
     def _tells_all_of(self, fuller: int, index: int) -> bool:
-        """Whether one profile is an uncut log of the other's run. Successive runs can share a session id."""
+        """Tell whether one profile is an uncut log of the other's run. Successive runs can share a session id."""
         copy, other = self._profiles[index], self._profiles[fuller]
         if other.sessions[0].is_partial:
             return False
@@ -166,7 +166,7 @@ class _Assignment:
 
 
 def _identities(profiles: list[Profile]) -> list[list[str]]:
-    """What each request is known by. Empty in an archive that does not say."""
+    """Return what each request is known by. It is empty in an archive that does not say."""
     # A transcript that is wholly the start of another is an earlier copy of it.
     longest = {
         state: digests[-1]
@@ -193,7 +193,7 @@ def _in_several(identities: list[list[str]]) -> set[str]:
 
 
 def _sessions_in_order(profiles: list[Profile], identities: list[list[str]]) -> list[list[int]]:
-    """The copies of each session, the earlier session first. The fullest copy leads, and supersedes the others."""
+    """Group the copies of each session, the earlier session first. The fullest copy leads, and supersedes the rest."""
     ids = [profile.session_id for profile in profiles]
     by_first_call = {own[0]: id for id, own in zip(ids, identities, strict=True) if id and own[0]}
 

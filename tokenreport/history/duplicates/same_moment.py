@@ -11,7 +11,7 @@ _SECONDS_APART = (0, -1, 1)  # two records are not written at once, and their ti
 
 
 class CountedCalls:
-    """One session's calls, by their model, usage and moment. The requests of one file are all different calls."""
+    """One session's calls are known by their model, usage and moment. Those of one file are all different."""
 
     def __init__(self) -> None:
         self._fingerprints: defaultdict[tuple[Hashable, int], list[str]] = defaultdict(list)

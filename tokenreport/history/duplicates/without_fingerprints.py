@@ -23,7 +23,7 @@ _DECORATION = regex(r"^.*/|\.(?:gz|zst|xz|bz2)\b| \(\d+\)$")
 
 
 class _Copy(Struct, kw_only=True, eq=False):
-    """One session of one profile."""
+    """A copy is one session of one profile."""
 
     profile: int
     path: str
@@ -171,7 +171,7 @@ def _holds_more(copy: _Copy, better: _Copy, *, on_a_tie: bool) -> bool:
 
 
 def _lacking(better: _Copy, copy: _Copy) -> set[int]:
-    """The copy's requests that came later, or that the better one has lost with a subagent's file."""
+    """Find the copy's requests that came later, or that the better one has lost with a subagent's file."""
     if copy.is_merged or better.is_merged or not copy.row.started:
         return set()
     times = {request.time for request in better.requests.values()}

@@ -72,7 +72,7 @@ def schema_blocks(tools: Iterable[Json]) -> list[Block]:
 
 
 def with_tool_prompt(schemas: list[Block]) -> list[Block]:
-    """Return most APIs explain tool use to the model in a prompt of their own, which is billed and never shown."""
+    """Most APIs explain tool use to the model in a prompt of their own, which is billed and never shown."""
     return [*schemas, Block("system", name=TOOL_PROMPT)] if schemas else []
 
 

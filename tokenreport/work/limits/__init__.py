@@ -1,4 +1,4 @@
-"""A plan's limits: from the readings and cut-offs on requests, to windows and what took them."""
+"""Work out the windows of a plan's limits, and what took them, from the readings and cut-offs on requests."""
 
 from collections.abc import Sequence
 

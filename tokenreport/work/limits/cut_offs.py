@@ -1,4 +1,4 @@
-"""Windows whose log gives only a cut-off and its reset. They have shares of cost, and no percentage."""
+"""Find the windows whose log gives only a cut-off and its reset. They have shares of cost, and no percentage."""
 
 from bisect import bisect_left, bisect_right
 from itertools import accumulate

@@ -1,4 +1,4 @@
-"""Windows whose log gives percentages. Each rise is shared among the requests since the rise before it."""
+"""Find the windows whose log gives percentages. Each rise is shared among the requests since the one before."""
 
 from collections import defaultdict
 from operator import itemgetter

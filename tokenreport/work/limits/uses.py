@@ -1,4 +1,4 @@
-"""The little of each request that limits depend on. A history keeps it apart, so that it need unpack no profile."""
+"""Keep the little of each request that limits depend on, so that a history need unpack no profile for them."""
 
 from collections.abc import Iterable
 
@@ -17,7 +17,7 @@ Titles = dict[tuple[int, int], str]  # by session and prompt
 
 
 class Use(Struct, array_like=True, gc=False):
-    """One request's use of its account."""
+    """A use is what one request took of its account."""
 
     session: int
     prompt: int
@@ -73,7 +73,7 @@ class UseLog(Struct, array_like=True):
 
 
 class Period(Struct, array_like=True, frozen=True, order=True, gc=False):
-    """The time that a window may cover, with the moment at which a log spoke of it."""
+    """A period is the time that a window may cover, with the moment at which a log spoke of it."""
 
     seen: int
     start: int

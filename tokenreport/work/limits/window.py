@@ -1,4 +1,4 @@
-"""One window with its requests, and the row that sums them up."""
+"""Hold one window's requests, and sum them up in a row."""
 
 from collections.abc import Callable, Hashable, Iterable
 from heapq import nlargest

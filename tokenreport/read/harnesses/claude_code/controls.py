@@ -1,4 +1,4 @@
-"""This is what a user of Claude Code can change."""
+"""Describe what a user of Claude Code can change."""
 
 import re
 from typing import Any

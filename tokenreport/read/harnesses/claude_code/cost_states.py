@@ -106,7 +106,7 @@ class CostStates:
         return [Notice(code="stated_usage_differs", cause="input", stated=stated, counted=counted)]
 
     def _index(self, moment: Moment) -> int:
-        """Return the first state after this moment."""
+        """Return the index of the first state after this moment."""
         if moment.line or moment.time is None:
             return bisect_left(self._states, moment.line, key=lambda state: state.line)
         return bisect_right(self._states, moment.time, key=lambda state: state.until)

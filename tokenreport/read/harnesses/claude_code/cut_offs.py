@@ -1,4 +1,4 @@
-"""The messages with which Claude Code says that a plan's limit has stopped it, and when that ends."""
+"""Read the messages with which Claude Code says that a plan's limit has stopped it, and when that ends."""
 
 import re
 from bisect import bisect_right

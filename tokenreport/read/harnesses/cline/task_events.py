@@ -99,7 +99,7 @@ class Cuts:
         self._start = 0
 
     def advance(self, call: TaskCall, answered_at: float) -> bool:
-        """Make the cuts that precede this call's reply. Returns whether there were any."""
+        """Make the cuts that precede this call's reply. Tell whether there were any."""
         # A call's own event is logged before the cut that makes room for it.
         ends = as_list((call.shown[0] if call.shown else call.event).get("conversationHistoryDeletedRange"))
         deleted = range(as_count(ends[0]), as_count(ends[-1]) + 1) if ends else range(0)

@@ -27,7 +27,7 @@ class Biller:
         self._sent = SentPath()
 
     def add_context(self, rollout: Rollout, responses: list[RolloutResponse]) -> None:
-        """Add requests that another thread paid for. Their usage still tells the sizes of what they sent."""
+        """Add the requests that another thread paid for. Their usage still tells the sizes of what they sent."""
         for response in responses:
             if response.call and not response.compacts:
                 self._send(rollout, response, _reply(response, scope="")).billed = False

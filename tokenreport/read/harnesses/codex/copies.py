@@ -22,7 +22,7 @@ class CopiedHistory(Struct, frozen=True, kw_only=True):
 
 
 class Parent:
-    """These are a thread's files, as its subagents look things up in them."""
+    """A parent is a thread whose subagents look things up in its files."""
 
     def __init__(self, rollouts: list[Rollout]) -> None:
         self._rollouts = rollouts

@@ -1,4 +1,4 @@
-"""The readings of a plan's meters, which come with each count of tokens."""
+"""Take the readings of a plan's meters, which come with each count of tokens."""
 
 from hashlib import blake2b
 

@@ -1,4 +1,4 @@
-"""This is what is particular to pi and to OpenClaw."""
+"""Describe pi and OpenClaw: their tools, and where they keep their sessions."""
 
 from pathlib import Path
 

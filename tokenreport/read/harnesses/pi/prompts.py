@@ -19,7 +19,7 @@ _SERVER = regex(r"^- mcp__(\w+).*\n?", re.MULTILINE)
 
 
 class PromptState(Struct, frozen=True, eq=False, kw_only=True):
-    """A prompt is what stands before the messages at one point of a conversation."""
+    """A prompt's state is what stands before the messages at one point of a conversation."""
 
     content: list[Block] = []
     sections: dict[str, list[Block]] = {}

@@ -59,7 +59,7 @@ def _read_chats(source: Source) -> Iterator[Session]:
 
 
 class _TelemetryResponse(Struct, eq=False, kw_only=True):
-    """This is a response in the telemetry."""
+    """The telemetry logs every response, those that no turn repeats included."""
 
     reply: Reply
     line: int

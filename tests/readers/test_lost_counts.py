@@ -1,4 +1,4 @@
-"""A count that is null or missing in an agent's usage comes from a total, or else the report says so."""
+"""A count that is null or missing in a call's usage comes from a total, or else the report says so."""
 
 import re
 
@@ -16,8 +16,12 @@ KEYS = {
     "copilot-cli.jsonl": ("inputTokens", "outputTokens"),
     "gemini-cli.json": ("input", "output"),
     "gemini-cli.jsonl": ("input", "output"),
+    "har.json": ("completion_tokens",),
+    "langchain.json": ("output_tokens",),
+    "mini-swe-agent.json": ("completion_tokens",),
     "opencode.json": ("input", "output", "read", "write"),
     "pi.jsonl": ("input", "output"),
+    "pydantic-ai.json": ("output_tokens",),
     "qwen-code.jsonl": ("promptTokenCount", "candidatesTokenCount", "input_token_count", "output_token_count"),
 }
 

@@ -1,6 +1,7 @@
 """Make up for a count that a call's usage lacks, or else mark the usage, so that no bill is too low in silence."""
 
-from tokenreport.session.model import Session, TokenUsage
+from tokenreport.session.harness import OWN_CODE
+from tokenreport.session.model import Request, Session, TokenUsage
 from tokenreport.session.notice import Notice
 from tokenreport.support.json_values import as_count, as_number
 
@@ -24,9 +25,16 @@ def completed(usage: TokenUsage, total: object = None, **logged: object) -> Toke
 
 
 def note_lost_counts(session: Session) -> None:
-    lines = [
-        request.line for request in session.requests if request.usage and request.usage.lacks_count and request.billed
-    ]
-    if lines:
+    lost = {request for request in session.requests if request.usage and request.usage.lacks_count}
+    # An agent's reader has checked its own counts, and a stated total covers whatever is missing.
+    if session.harness.id == OWN_CODE and not any(request.summed for request in session.requests):
+        lost.update(filter(_lacks_output, session.requests))
+    if lines := sorted(request.line for request in lost if request.billed):
         notice = Notice(code="lost_counts", count=len(lines), lines=tuple(filter(None, lines)), leaves_gap=True)
         session.notices.append(notice)
+
+
+def _lacks_output(request: Request) -> bool:
+    """Logs of API calls name their counts in too many ways to check each, but no reply is written for nothing."""
+    usage = request.usage
+    return bool(usage and not usage.output and request.output_final and any(block.text for block in request.output))

@@ -8,6 +8,7 @@ from tokenreport.read.harnesses.claude_code.nodes import Cursor, PrefixedPath, R
 from tokenreport.read.harnesses.claude_code.prefix import RequestPrefix
 from tokenreport.read.harnesses.claude_code.record_tree import RecordTree
 from tokenreport.read.harnesses.claude_code.records import Message, Record
+from tokenreport.read.lost_counts import completed
 from tokenreport.read.source import Source
 from tokenreport.session.model import Agent, Block, Request
 from tokenreport.support.json_values import Json, as_object, as_objects, as_text, as_time, dump
@@ -62,8 +63,11 @@ class SideCalls:
 
     def _request(self, call: _SideCall, record: Record, attachment: Json) -> Request | None:
         came, kind = as_object(attachment["came"]), _kind(attachment)
-        usage = anthropic.read_usage(as_object(came.get("usage")))
-        if not usage.input:
+        logged = as_object(came.get("usage"))
+        usage = completed(
+            anthropic.read_usage(logged), fresh=logged.get("input_tokens"), output=logged.get("output_tokens")
+        )
+        if not (usage and usage.input):
             return None
         for block in call.blocks:
             block.region, block.name = "injected", f"{kind} request"
@@ -82,7 +86,7 @@ class SideCalls:
             model=as_text(came.get("model")) or as_text(call.sent.get("model")),
             time=as_time(record.timestamp),
             id=as_text(came.get("requestId")) or record.uuid or "",
-            iterations=anthropic.read_iterations(as_object(came.get("usage"))),
+            iterations=anthropic.read_iterations(logged),
             branch=as_text(record.git_branch),
             effort=dump(as_object(call.sent.get("output_config")).get("effort")),
         )

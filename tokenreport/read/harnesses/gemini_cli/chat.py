@@ -91,19 +91,34 @@ class Chat:
             self._messages.popitem()
 
     def _patch(self, patch: Json, line: int) -> None:
+        changed = set()
         for update in [patch, *as_objects(patch.get("updates"))]:
-            if message := self._messages.get(as_text(update.get("id"))):
+            if message := self._messages.get(key := as_text(update.get("id"))):
                 message.patch(update, line)
-        for key in map(as_text, as_list(patch.get("removeIds"))):
+                changed.add(key)
+        removed, order = as_list(patch.get("removeIds")), as_list(patch.get("orderIds"))
+        for key in map(as_text, removed):
             self._messages.pop(key, None)
-        for key in map(as_text, as_list(patch.get("orderIds"))):
+        for key in map(as_text, order):
             if key in self._messages:
                 self._messages[key] = self._messages.pop(key)
-        earlier = self._start_again()
-        for key, message in self._messages.items():
-            self._flush_results(message)
-            self._append(key, message)
-        self._keep_unchanged(earlier)
+        keys = list(self._messages) if removed or order else self._keys_since(changed)
+        start = self._starts[keys[0]] if len(keys) < len(self._messages) else 0
+        earlier = self._start_again(start)
+        for key in keys:
+            self._flush_results(self._messages[key])
+            self._append(key, self._messages[key])
+        self._keep_unchanged(earlier, start)
+
+    def _keys_since(self, changed: set[str]) -> list[str]:
+        """Each prompt patches its own messages. Go back to the one before them, whose results they may repeat."""
+        keys, left = [], len(changed)
+        for key in reversed(self._messages):
+            keys.append(key)
+            if not left:
+                break
+            left -= key in changed
+        return keys[::-1]
 
     def _replace(self, records: list[Json], line: int) -> None:
         earlier = self._start_again()
@@ -112,14 +127,15 @@ class Chat:
             self._add(record, line, is_request=bool(record.get("tokens")) or (not earlier and _marks_request(record)))
         self._keep_unchanged(earlier)
 
-    def _start_again(self) -> list[Block]:
-        earlier = self._thread.history + self._unsent_results
-        self._thread.history, self._unsent_results = [], []
+    def _start_again(self, start: int = 0) -> list[Block]:
+        """Cut the history at this place, and return what followed."""
+        earlier = self._thread.history[start:] + self._unsent_results
+        self._thread.history, self._unsent_results = self._thread.history[:start], []
         return earlier
 
-    def _keep_unchanged(self, earlier: list[Block]) -> None:
-        history = self._thread.history = reuse(self._thread.history, earlier)
-        kept = {identity(block) for block in history + self._unsent_results}
+    def _keep_unchanged(self, earlier: list[Block], start: int = 0) -> None:
+        rebuilt = self._thread.history[start:] = reuse(self._thread.history[start:], earlier)
+        kept = {identity(block) for block in rebuilt + self._unsent_results}
         self._cleared += [block for block in earlier if block.region == "tool_result" and identity(block) not in kept]
 
 

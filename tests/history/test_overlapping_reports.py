@@ -220,3 +220,11 @@ def test_fingerprints_never_change():
     for number, (call, id) in enumerate(zip(calls, ("chatcmpl-" + "a" * 24, "chatcmpl-1", None), strict=True)):
         call["response"] |= {"id": id, "created": 1_780_000_000 + number}
     assert [request.fingerprint for request in analyse(calls).requests] == ["gLv32jbr", "e_jhDlju", "Xe1zj_d8"]
+
+
+def test_reports_of_successive_runs_under_one_id_are_not_compared_in_pairs(tmp_path, monkeypatch):
+    for day in (1, 2, 3):
+        run = claude(name=f"run-{day}", start=on(day), sessionId="same").chat(2)
+        (tmp_path / f"{day}.json").write_text(as_json(analyse(run)))
+    monkeypatch.delattr("tokenreport.history.duplicates.count_once.shared_calls")
+    assert [(row.id, row.requests) for row in analyse(tmp_path).sessions] == [("same", 2)] * 3

@@ -48,7 +48,7 @@ def test_only_the_reader_that_is_used_is_imported():
     code = "import sys, tokenreport; tokenreport.analyze_file(sys.argv[1]); print(*sys.modules)"
     command = [sys.executable, "-c", code, SAMPLES / "codex.jsonl"]
     modules = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
-    readers = ("harnesses.codex.threads", "harnesses.claude_code.transcript", "harnesses.pi.entries", "formats")
+    readers = "harnesses.codex.threads harnesses.claude_code.transcript harnesses.pi.entries formats.agent_vcr".split()
     assert [name for name in readers if f"tokenreport.read.{name}" in modules] == ["harnesses.codex.threads"]
 
 

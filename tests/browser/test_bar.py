@@ -1,5 +1,7 @@
 """The bar, the parts that it leads to, and the first screen above them."""
 
+from itertools import pairwise
+
 import pytest
 from browser.checks import PHONE, fragment, total, value
 from builders import claude, on
@@ -129,6 +131,8 @@ def test_without_a_plan_the_first_screen_names_what_would_have_saved_most(open_p
     report = analyse(tmp_path / "logs")
     assert not report.plan.steps
     page = open_page(report, folded=True)
+    saving = page.locator("#hindsights b").first.inner_text()
+    assert page.inner_text(".answers > :last-child").count(saving) == 1
     page.locator("#hindsights").get_by_role("link", name="claude-opus-5-6").click()
     expect(page.locator(".what-if:focus")).to_contain_text("its family's current model")
     expect(page.locator(".what-if:focus")).to_be_in_viewport()
@@ -143,3 +147,66 @@ def test_under_a_filter_a_figure_is_of_the_selection_or_says_that_it_is_not(requ
         expect(page.locator(f"{whole} .unfiltered")).to_be_visible()
     page.keyboard.press("Escape")
     expect(page.locator(".unfiltered:visible")).to_have_count(0)
+
+
+@pytest.mark.parametrize("state", ["range=3-9", "step=1.2"])
+def test_under_a_filter_a_sessions_shares_are_of_the_selection(state, open_page, demo):
+    page = open_page(demo, state)
+    for table in ("prompt", "activity", "block"):
+        expect(page.locator(f"#{table}-table tfoot [data-name=share]")).to_have_text("100%")
+    largest = page.locator("#by-region li").first
+    name, share = largest.locator(".swatched").inner_text(), largest.locator("i").inner_text()
+    expect(page.locator(".tile.top", has_text=name)).to_contain_text(f"· {share}")
+    expect(page.locator("#crumbs")).to_contain_text("The selected requests")
+    expect(page.locator("#story-scope")).to_be_visible()
+
+
+def test_what_lists_more_than_the_selection_to_choose_from_says_so(open_page, history):
+    page = open_page(history)
+    notes = page.locator(":is(#project-scope, #model-scope, #stack-scope, #sessions .if-filtered):visible")
+    expect(notes).to_have_count(0)
+    page.locator("#project-table").get_by_role("button", name="shop").click()
+    expect(notes).to_contain_text(["other projects in the key", "Only its selected part", "The marked project"])
+    page.keyboard.press("Escape")
+    expect(notes).to_have_count(0)
+
+
+def test_headings_are_as_deep_as_what_they_head(open_screen):
+    page = open_screen()
+    levels = page.locator("main :is(h1, h2, h3, h4, h5)").evaluate_all("all => all.map(each => +each.tagName[1])")
+    assert levels[0] == 1 and all(level <= before + 1 for before, level in pairwise(levels))
+    own_titles = page.locator(".view:not(#plan), .fold").evaluate_all(
+        "all => all.map(each => each.querySelectorAll('h1, h2, h3').length)"
+    )
+    assert set(own_titles) == {1}
+
+
+def test_a_models_name_stays_whole_at_every_width(open_page, tmp_path):
+    for day in (1, 10, 14):
+        model = "claude-opus-4-1" if day > 1 else "claude-haiku-4-5"
+        claude(name=f"day-{day}", start=on(day, hour=12), model=model).chat(30).save(tmp_path / f"logs/{day}.jsonl")
+    page = open_page(analyse(tmp_path / "logs"), folded=True)
+    lines_of_names = r"""overview => {
+        const walker = document.createTreeWalker(overview, NodeFilter.SHOW_TEXT), lines = [];
+        while (walker.nextNode()) {
+            for (const match of walker.currentNode.data.matchAll(/claude-[\w-]+/g)) {
+                const range = new Range();
+                range.setStart(walker.currentNode, match.index);
+                range.setEnd(walker.currentNode, match.index + match[0].length);
+                lines.push(range.getClientRects().length);
+            }
+        }
+        return Math.max(...lines);
+    }"""
+    expect(page.locator("#fixes h3").first).to_contain_text("claude-opus")
+    expect(page.locator("#overview .recent")).to_contain_text("claude-opus")
+    for width in range(320, 1300, 35):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.locator("#overview").evaluate(lines_of_names) == 1, width
+
+
+def test_a_name_that_is_wider_than_a_phone_breaks(open_page):
+    model = "global.anthropic.claude-sonnet-4-5-20250929-v1:0"
+    page = open_page(analyse(claude(model=model).chat(3)), folded=True, viewport={"width": 320, "height": 600})
+    expect(page.locator(".subject .unbroken", has_text="claude-sonnet")).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") == 320

@@ -81,13 +81,13 @@ def test_a_phone_shows_the_request_that_was_tapped(open_page, demo):
     x, y = point_at(page, demo, 30)
     lowered = page.evaluate("(() => { const top = scrollY; scrollBy(0, -200); return top - scrollY })()")
     page.touchscreen.tap(x, y + lowered)
-    expect(page.locator("#request h3")).to_contain_text("Request 30:")
-    expect(page.locator("#request h3")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#request h4")).to_contain_text("Request 30:")
+    expect(page.locator("#request h4")).to_be_in_viewport(ratio=1)
     expect(page.locator("#timeline-chart")).to_be_in_viewport(ratio=0.5)
     assert fragment(page) == "request=30"
     page.locator("#request-4 [data-request]").tap()
-    expect(page.locator("#request h3")).to_contain_text("Request 4:")
-    expect(page.locator("#request h3")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#request h4")).to_contain_text("Request 4:")
+    expect(page.locator("#request h4")).to_be_in_viewport(ratio=1)
 
 
 def test_a_phone_says_each_set_up_items_kind(open_page, demo):
@@ -103,3 +103,16 @@ def test_a_price_stays_beside_its_file(open_page):
     page = open_page(report, viewport=PHONE, has_touch=True)
     name, price = (page.locator(f"#costliest-files {part}").bounding_box() for part in ("button", "b"))
     assert price["x"] >= name["x"] + name["width"] and price["y"] < name["y"] + name["height"]
+
+
+def test_no_button_is_narrower_than_its_word_on_a_phone(open_page, demo):
+    page = open_page(demo, viewport=PHONE, has_touch=True)
+    page.locator("#block-table [data-block]").first.tap()
+    buttons = page.locator(":is(#inspector, #settings) .controls > button")
+    spare_room = """all => all.map(each => {
+        const text = new Range();
+        text.selectNodeContents(each);
+        return Math.round(each.getBoundingClientRect().width - text.getBoundingClientRect().width);
+    })"""
+    expect(buttons.last).to_have_text("Close")
+    assert set(buttons.evaluate_all(spare_room)) == {24}

@@ -28,7 +28,7 @@ _BROKEN_FIGURES = r"""() => {
             range.setStart(node, match.index);
             range.setEnd(node, match.index + match[0].length);
             const own = range.getBoundingClientRect();
-            const room = element.closest("svg, p, td, dd, li, h1, h3, div").getBoundingClientRect();
+            const room = element.closest("svg, p, td, dd, li, h1, h3, h4, div").getBoundingClientRect();
             if (range.getClientRects().length > 1 || own.left < room.left - 1 || own.right > room.right + 1)
                 broken.push(`${match[0]} in ${element.parentElement.outerHTML.slice(0, 80)}`);
         }

@@ -150,7 +150,7 @@ def test_back_returns_to_the_same_place_and_links_keep_the_state(open_page, hist
     assert fragment(page) == "project=depot&session=day-10&request=1"
 
     linked = open_page(history, fragment(page))
-    expect(linked.locator("#request h3")).to_contain_text("Request 1:")
+    expect(linked.locator("#request h4")).to_contain_text("Request 1:")
     linked.locator(".toolbar .back").click()
     assert_every_view_sums(linked, history.sessions[1::2])
 
@@ -161,7 +161,7 @@ def test_back_returns_to_the_same_place_and_links_keep_the_state(open_page, hist
     assert (fragment(page), page.evaluate("scrollY")) == ("project=depot", top)
     page.go_forward()
     page.go_forward()
-    expect(page.locator("#request h3")).to_contain_text("Request 1:")
+    expect(page.locator("#request h4")).to_contain_text("Request 1:")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download JSON").click()
     assert [row["id"] for row in json.loads(download.value.path().read_bytes())["sessions"]] == ["day-10"]

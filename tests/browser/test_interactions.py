@@ -130,7 +130,7 @@ def test_one_request_shows_what_changed(open_page, report):
     now, before = report.requests[number - 1], report.requests[number - 2]
     page = open_page(report)
     page.mouse.click(*point_at(page, report, number))
-    expect(page.locator("#request h3")).to_contain_text(f"Request {number}: {dollars(now.cost_usd)}")
+    expect(page.locator("#request h4")).to_contain_text(f"Request {number}: {dollars(now.cost_usd)}")
     assert value(page, "#request-added") - value(page, "#request-dropped") == now.input_tokens - before.input_tokens
     page.get_by_role("button", name="Next").click()
     assert page.url.endswith(f"#request={number + 1}")

@@ -24,7 +24,7 @@ from tokenreport.support.figures import dollars
 
 
 def shown_request(page):
-    return int(re.match(r"Request (\d+)", page.inner_text("#request h3"))[1])
+    return int(re.match(r"Request (\d+)", page.inner_text("#request h4"))[1])
 
 
 def press(page, *keys):
@@ -128,7 +128,7 @@ def test_a_subagents_request_names_its_file(open_page, with_subagents):
     number, request = next((n, each) for n, each in enumerate(with_subagents.requests, 1) if each.agent != "main")
     page = open_page(with_subagents)
     page.mouse.click(*point_at(page, with_subagents, number))
-    expect(page.locator("#request h3")).to_contain_text(re.compile(rf"line {request.line} of \S*agent-a0.jsonl"))
+    expect(page.locator("#request h4")).to_contain_text(re.compile(rf"line {request.line} of \S*agent-a0.jsonl"))
 
 
 @pytest.mark.parametrize(("start", "viewport"), [("", None), ("zoom=tool_result", PHONE), ("group=prompt", None)])
@@ -160,7 +160,7 @@ def test_the_top_cards_say_what_they_are_of(open_page, demo):
 def test_in_tokens_nothing_is_called_costliest(open_page, demo):
     page = open_page(demo)
     page.locator("#metric").get_by_role("button", name="Tokens").click()
-    expect(page.locator("#request h3")).to_contain_text("the largest")
+    expect(page.locator("#request h4")).to_contain_text("the largest")
     assert not [view for view in ("#timeline", "#breakdown", "#blocks") if "costliest" in page.inner_text(view)]
 
 

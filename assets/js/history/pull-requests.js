@@ -2,7 +2,7 @@
 import { tally, tallyFigure } from "../shared/amounts.js";
 import { byId, classes, partOf } from "../shared/dom.js";
 import { grouped, percent } from "../shared/format.js";
-import { spentColumns, tableView } from "../shared/table.js";
+import { choiceNote, spentColumns, tableNoteView, tableView } from "../shared/table.js";
 import { filterButton } from "./links.js";
 
 /** It lists those that its own filter leaves out too, so that another can be chosen.
@@ -10,10 +10,12 @@ import { filterButton } from "./links.js";
 export function pullRequestView(store) {
   if (!byId("pull-requests")) return () => {};
   const drawTable = tableView(store, "PR", 5);
+  const drawNote = tableNoteView("PR");
   const rests = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".without-pull-request"))];
   return ({ data, state, apartFrom }) => {
     const { metric } = state;
     const included = apartFrom("pullRequest");
+    drawNote(state.pullRequest !== "" && choiceNote("pull request"));
     const whole = tally(included)[metric];
     const groups = d3.group(included, (cell) => cell.pullRequest);
     for (const rest of rests) {

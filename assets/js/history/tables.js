@@ -3,7 +3,7 @@ import { tally } from "../shared/amounts.js";
 import { button, byId, classes, html } from "../shared/dom.js";
 import { goTo } from "../shared/focus.js";
 import { facts, figure, NOTHING } from "../shared/format.js";
-import { amountColumn, shareColumn, spentColumns, tableView } from "../shared/table.js";
+import { amountColumn, choiceNote, shareColumn, spentColumns, tableNoteView, tableView } from "../shared/table.js";
 import { daysName, isoDay } from "./days.js";
 import { filterButton, promptLink, sessionLink } from "./links.js";
 
@@ -150,9 +150,11 @@ export function promptTableView(store) {
 export function dimensionTableView(store, dimension) {
   if (!byId(`${dimension}-table`)) return () => {};
   const drawTable = tableView(store, dimension, dimension === "owner" ? 12 : 6);
+  const drawNote = tableNoteView(dimension);
   const title = dimension[0].toUpperCase() + dimension.slice(1);
   return (view) => {
     const included = view.apartFrom(dimension);
+    drawNote(view.state[dimension] !== "" && choiceNote(dimension));
     drawTable({
       rows: d3.groups(included, (cell) => cell[dimension]).map(([name, cells]) => ({ name, spent: tally(cells) })),
       columns: [

@@ -40,4 +40,5 @@ function drawKey(view, store) {
     html("b", {}, tallyFigure(tally(rest), metric)),
   );
   redraw(byId("stack-key"), [...items, rest.length > 0 && others]);
+  byId("stack-scope").textContent = view.state[stack] ? `The other ${stack}s in the key are not in the selection.` : "";
 }

@@ -1,7 +1,8 @@
 // A session's table of activities. A click on one selects its requests.
 import { activitiesIn, activityOf, activityTableView } from "../shared/activities.js";
-import { rowValue, tally } from "../shared/amounts.js";
+import { tally } from "../shared/amounts.js";
 import { button, byId } from "../shared/dom.js";
+import { choiceNote } from "../shared/table.js";
 import { narrowingLit, scopeNoteView, selectedRequests } from "./selection.js";
 import { sessionView } from "./view.js";
 
@@ -31,11 +32,11 @@ export function sessionActivitiesView(data, store) {
     // Choosing a row leaves the others to choose from.
     const view = state.activity ? sessionView(data, { ...state, activity: "" }) : selected;
     const lit = narrowingLit(view);
-    drawNote(lit, [state.activity !== "" && "The marked activity is selected. The total is for all of these."]);
+    drawNote(lit, [state.activity !== "" && choiceNote("activity")]);
     const parts = selectedRequests(view.included, lit).map(({ request, part }) => ({
       activity: activityOf(request),
       spent: tally([part]),
     }));
-    drawTable(parts, { whole: rowValue(data.report.totals, state.metric), chosen: state.activity });
+    drawTable(parts, { whole: view.spent[state.metric], chosen: state.activity });
   };
 }

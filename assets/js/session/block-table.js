@@ -1,5 +1,4 @@
 // The table of blocks, summed over whatever the state leaves in it.
-import { rowValue } from "../shared/amounts.js";
 import { classes, html } from "../shared/dom.js";
 import { grouped, shortCount } from "../shared/format.js";
 import { amountColumn, measureStyle, shareColumn, tableView } from "../shared/table.js";
@@ -25,8 +24,7 @@ export function blockTableView(store) {
 }
 
 /** @param {SessionView} view @param {EntryAmounts | undefined} claimed @returns {(Column<Entry> | false | undefined)[]} */
-function blockColumns({ data, state: { metric }, sums }, claimed) {
-  const whole = rowValue(data.report.totals, metric);
+function blockColumns({ data, state: { metric }, sums, spent }, claimed) {
   /** @param {Entry} entry @param {Measure} measure */
   const amountOf = ({ id }, measure) => sums[measure][id];
   /** @param {Entry} entry */
@@ -63,7 +61,7 @@ function blockColumns({ data, state: { metric }, sums }, claimed) {
     },
     amountColumn({ key: "tokens", title: "Tokens", style: measureStyle("tokens", metric) }, amountOf, "tokens"),
     data.isPriced && amountColumn({ key: "usd", title: "Cost", style: measureStyle("usd", metric) }, amountOf, "usd"),
-    shareColumn("n wide", amountOf, metric, whole),
+    shareColumn("n wide", amountOf, metric, spent[metric]),
     claimed &&
       amountColumn(
         { key: "selected", title: "Selected", style: "n" },

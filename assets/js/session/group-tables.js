@@ -1,8 +1,8 @@
 // The tables of prompts and of agents. Each costs what its selected requests cost, and a click zooms the breakdown into it.
-import { rowValue, tally } from "../shared/amounts.js";
+import { tally } from "../shared/amounts.js";
 import { byId, classes, html } from "../shared/dom.js";
 import { dollars, facts, shortCount } from "../shared/format.js";
-import { spentColumns, tableView } from "../shared/table.js";
+import { choiceNote, spentColumns, tableView } from "../shared/table.js";
 import { agentTitle, promptTitle } from "./dataset.js";
 import { billedTo, sumByEntry } from "./ledger.js";
 import { requestLink } from "./links.js";
@@ -93,7 +93,7 @@ function groupTableView(data, store, { group, title, nameOf, extra }) {
       .groups(selectedRequests(view.included, lit), ({ request }) => ofRequest(request))
       .map(([key, own]) => ({ key, first: own[0].request.index, spent: tally(own.map(({ part }) => part)) }));
     drawNote(lit, [
-      isChoice && `The marked ${group} is selected. The total is for all of these.`,
+      isChoice && choiceNote(group),
       selected.lit?.isInspected && "These figures are not narrowed to the inspected blocks.",
     ]);
     drawTable({
@@ -108,7 +108,7 @@ function groupTableView(data, store, { group, title, nameOf, extra }) {
           cell: ({ first }) => requestLink(first),
         },
         ...extra(view),
-        ...spentColumns({ metric, isPriced: data.isPriced, whole: rowValue(data.report.totals, metric) }),
+        ...spentColumns({ metric, isPriced: data.isPriced, whole: view.spent[metric] }),
       ],
       order: `-${metric}`,
       weight: ({ spent }) => spent[metric],

@@ -44,7 +44,7 @@ export function requestView(data, store) {
 
   return function draw(view) {
     const request = shownRequest(view);
-    if (!request) return redraw(byId("request"), [html("h3", {}, "Nothing matches.")]);
+    if (!request) return redraw(byId("request"), [html("h4", {}, "Nothing matches.")]);
     /** @param {string} id @param {string} title @param {Placement[]} blocks */
     const list = (id, title, blocks) =>
       blockList({ id, title, blocks, shown: lengths[id] ?? FIRST_SHOWN }, () => {
@@ -127,7 +127,7 @@ function heading(view, store, request) {
   return html(
     "div",
     { class: "controls" },
-    html("h3", {}, `${requestTitle(request)} `, html("small", {}, known)),
+    html("h4", {}, `${requestTitle(request)} `, html("small", {}, known)),
     html("div", { class: "switch" }, step("Previous", request.index - 1), step("Next", request.index + 1)),
   );
 }
@@ -151,7 +151,7 @@ function contextStrips({ lit }, request, context) {
     attributes: { class: `mark c-${bucket}` },
   }));
   return [
-    html("h4", {}, `Its ${plural(context.length, "block")} in order, and below them how each part was billed`),
+    html("h5", {}, `Its ${plural(context.length, "block")} in order, and below them how each part was billed`),
     svg("svg", { class: "strip", width: "100%", "aria-hidden": "true" }, ...strip(parts)),
     svg("svg", { class: "strip billed", width: "100%", "aria-hidden": "true" }, ...strip(billed)),
   ];
@@ -170,7 +170,7 @@ function billedList({ names }, request) {
     ),
   );
   const title = `Billed: ${grouped(request.input_tokens)} tokens in, ${grouped(request.output_tokens)} out`;
-  return html("div", {}, html("h4", {}, title), html("ul", {}, ...items));
+  return html("div", {}, html("h5", {}, title), html("ul", {}, ...items));
 }
 
 /** @param {{id: string, title: string, blocks: Placement[], shown: number}} list @param {() => void} showMore */
@@ -187,7 +187,7 @@ function blockList({ id, title, blocks, shown }, showMore) {
   return html(
     "div",
     { id: `request-${id}`, "data-value": sizeOf(blocks) },
-    html("h4", {}, `${title}: ${blocks.length ? plural(sizeOf(blocks), "token") : "nothing"}`),
+    html("h5", {}, `${title}: ${blocks.length ? plural(sizeOf(blocks), "token") : "nothing"}`),
     html("ol", {}, ...items, rest.length > 0 && listItem(more, grouped(sizeOf(rest)))),
   );
 }

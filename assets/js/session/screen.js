@@ -1,5 +1,5 @@
 // One session's views, started on its markup. Everything that they keep goes when the markup does.
-import { ownMetric, tally } from "../shared/amounts.js";
+import { ownMetric } from "../shared/amounts.js";
 import { byId } from "../shared/dom.js";
 import { findingElement, findingsView, findingTitle, stepFinding } from "../shared/findings.js";
 import { focusOn, goTo } from "../shared/focus.js";
@@ -56,7 +56,6 @@ export function sessionScreen(data, { kept = [], leave } = {}) {
     const view = sessionView(data, state);
     const { metric } = state;
     for (const draw of views) draw(view);
-    const spent = tally(view.included);
     const scope = scopeName(view);
     drawSpentOn({
       names: data.names,
@@ -70,7 +69,7 @@ export function sessionScreen(data, { kept = [], leave } = {}) {
     const isAsWritten = !scope && metric === ownMetric(data.report);
     drawFindings(state, isAsWritten ? null : { ...savingsIn(view), scope });
     drawToolbar({
-      spent,
+      spent: view.spent,
       lit: view.lit && { value: view.lit.total, unpriced: view.lit.unpriced },
       totals,
       filters: activeFilters(data, state),

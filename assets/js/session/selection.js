@@ -1,6 +1,6 @@
 // What the tables of requests, prompts and agents list: each selected request, with its selected part.
-import { byId, html } from "../shared/dom.js";
 import { NOTHING } from "../shared/format.js";
+import { tableNoteView } from "../shared/table.js";
 
 /** @typedef {{request: BilledRequest, part: Spent}} Selected */
 
@@ -27,13 +27,11 @@ export function selectedRequests(included, lit) {
 /** A line above a table that says what its figures are of.
  * @param {string} noun @returns {(lit: Lit | null, remarks?: (string | false | undefined)[]) => void} */
 export function scopeNoteView(noun) {
-  const note = html("p", { class: "note", id: `${noun}-scope` });
-  byId(`${noun}-table`).closest(".card")?.prepend(note);
+  const drawNote = tableNoteView(noun);
   return (lit, remarks = []) => {
     const scope = lit?.requests
       ? `Only the selected part of each ${noun} is counted.`
       : "These figures are for the whole session, which is too large to divide by the selection.";
-    note.textContent = [lit && scope, ...remarks].filter(Boolean).join(" ");
-    note.hidden = !note.textContent;
+    drawNote(lit && scope, ...remarks);
   };
 }

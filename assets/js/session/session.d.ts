@@ -139,6 +139,8 @@ interface Scope {
   data: SessionData;
   state: SessionState;
   included: BilledRequest[];
+  /** The sum of the included requests, which every share is of. */
+  spent: Tally;
   includes(request: BilledRequest): boolean;
   isUnderZoom(entry: Entry): boolean;
   sums: EntrySums;

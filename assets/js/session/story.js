@@ -29,8 +29,8 @@ export function storyView(data, store) {
       });
     const rows = (story?.steps ?? []).map((each, at) => html("li", {}, row(each, at)));
     byId("story-prompt").textContent = promptTitle(data, key);
-    byId("story-default").hidden = opened !== undefined && opened !== costliest;
-    byId("story-scope").hidden = !(range || activity || narrowingLit(view));
+    byId("story-default").hidden = step !== null || key !== costliest;
+    byId("story-scope").hidden = !(step || range || activity || narrowingLit(view));
     byId("story-absent").hidden = Boolean(story);
     byId("story-told").hidden = !story;
     if (!story) return;

@@ -1,5 +1,4 @@
 // The breakdown: nested tiles, or ranked bars where tiles would be slivers.
-import { rowValue } from "../shared/amounts.js";
 import { button, byId, choiceView, classes, html, partOf, phone, redraw } from "../shared/dom.js";
 import { amount, figure, isAny, percent } from "../shared/format.js";
 import { addTooltip } from "../shared/tooltip.js";
@@ -47,7 +46,8 @@ export function treemapView(data, store) {
 
 /** @param {SessionView} view @param {Store<SessionState>} store @param {TreeNode} root */
 function drawCrumbs({ data, state }, store, root) {
-  const titles = ["Everything", ...zoomTitles(data, state), ...(state.others ? ["Others"] : [])];
+  const outermost = state.range || state.step || state.activity ? "The selected requests" : "Everything";
+  const titles = [outermost, ...zoomTitles(data, state), ...(state.others ? ["Others"] : [])];
   const crumbs = titles.map((title, depth) => {
     const isLast = depth === titles.length - 1;
     const zoomOut = () => store.set({ zoom: state.zoom.slice(0, depth), others: isLast ? state.others : 0 });
@@ -58,13 +58,13 @@ function drawCrumbs({ data, state }, store, root) {
 }
 
 /** @param {SessionView} view @param {Store<SessionState>} store @param {Tile} tile @param {(label: string) => string} shorten */
-function tileElement({ data, state, lit }, store, { node, shape, box, length }, shorten) {
+function tileElement({ state, spent, lit }, store, { node, shape, box, length }, shorten) {
   const { metric } = state;
   const isHeading = shape.startsWith("group");
   const items = node.spent ? [] : node.items();
   const block = items.length === 1 && !isHeading ? items[0].entry.id : null;
   const size = figure(node.value, metric, node.unpriced);
-  const share = node.value ? ` · ${percent(node.value, rowValue(data.report.totals, metric))}` : "";
+  const share = node.value ? ` · ${percent(node.value, spent[metric])}` : "";
   const part = lit && node.lit < node.value * 0.999 ? `, of which ${figure(node.lit, metric)} selected` : "";
   const width = box?.width ?? (phone.matches ? 230 : Infinity);
   const fits = isHeading || node.spent || node.name.length * CHARACTER_WIDTH <= width - (shape === "flat" ? 60 : 12);

@@ -1,5 +1,6 @@
 // State -> the sums that every view draws: which requests and blocks count, and which part of their cost is lit.
 import { activityOf } from "../shared/activities.js";
+import { tally } from "../shared/amounts.js";
 import { entriesNamed } from "./dataset.js";
 import { highlightOf } from "./highlight.js";
 import { billedTo, sumByEntry } from "./ledger.js";
@@ -54,5 +55,6 @@ function scopeOf(data, state, members) {
   /** @param {BilledRequest} request */
   const includes = (request) => counted[request.index];
   const sums = sumByEntry(data, billedTo(includes));
-  return { data, state, includes, included: data.requests.filter(includes), isUnderZoom: holdsEntry, sums };
+  const included = data.requests.filter(includes);
+  return { data, state, includes, included, spent: tally(included), isUnderZoom: holdsEntry, sums };
 }

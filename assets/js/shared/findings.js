@@ -14,7 +14,7 @@ import { amount } from "./format.js";
 export const findingElement = (index) => byId(`finding-${index + 1}`);
 
 /** @param {number} index */
-export const findingTitle = (index) => partOf(findingElement(index), "h3").textContent ?? "";
+export const findingTitle = (index) => partOf(findingElement(index), "h4").textContent ?? "";
 
 /** @param {Finding[]} findings @param {number | null} chosen @param {number} step @param {(index: number) => void} choose */
 export function stepFinding(findings, chosen, step, choose) {

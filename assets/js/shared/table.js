@@ -61,6 +61,20 @@ export function tableView(store, noun, firstShown) {
   };
 }
 
+/** A line above a table, there only while it has something to say.
+ * @param {string} noun @returns {(...remarks: (string | false | null | undefined)[]) => void} */
+export function tableNoteView(noun) {
+  const note = html("p", { class: "note", id: `${noun}-scope` });
+  byId(`${noun}-table`).closest(".card")?.prepend(note);
+  return (...remarks) => {
+    note.textContent = remarks.filter(Boolean).join(" ");
+    note.hidden = !note.textContent;
+  };
+}
+
+/** For a table that lists what its own filter leaves out too. @param {string} noun */
+export const choiceNote = (noun) => `The marked ${noun} is selected. The total is for all of these.`;
+
 /** @template Row @param {Row[]} rows @param {Column<Row>[]} columns @param {string} order */
 function sorted(rows, columns, order) {
   const column = columns.find(({ key }) => key === order.replace("-", "")) ?? columns[0];

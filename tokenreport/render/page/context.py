@@ -14,6 +14,8 @@ from tokenreport.schema.rows import PromptRow, RequestRow
 from tokenreport.schema.sums import add_costs
 from tokenreport.support.figures import dollars, with_spans
 
+_LONGEST_NAME = 48  # a longer word is a path, which may as well break where it stands
+
 
 class Spent(Struct, frozen=True):
     """The sum of some requests."""
@@ -76,11 +78,33 @@ def shared_context(summary: Summary) -> dict[str, object]:
         "advice": Advice(summary),
         "limits": LimitsView(summary.report),
         "prose": _prose,
+        "unbroken": _unbroken,
         "markdown": partial(finding_markdown, summary),
     }
 
 
 @lru_cache(maxsize=1024)  # the sessions of a history share most of their sentences
 def _prose(sentence: str) -> Markup:
-    label, code = '<span class="label">{}</span>'.format, "<code>{}</code>".format
-    return Markup(with_spans(str(escape(sentence)), plain=str, label=label, code=code))
+    label = '<span class="label">{}</span>'.format
+    return Markup(with_spans(str(escape(sentence)), plain=_with_whole_names, label=label, code=_code))
+
+
+def _code(text: str) -> str:
+    return f"<code>{_with_whole_names(text)}</code>"
+
+
+@lru_cache(maxsize=1024)
+def _unbroken(text: str) -> Markup:
+    return Markup(_with_whole_names(str(escape(text))))
+
+
+def _with_whole_names(text: str) -> str:
+    """Mark the models, dates and options, which a browser would break at any hyphen."""
+    if "-" not in text:
+        return text
+    return " ".join([f'<span class="unbroken">{word}</span>' if _is_name(word) else word for word in text.split(" ")])
+
+
+def _is_name(word: str) -> bool:
+    """Tell "gpt-5" and "codex-mini-latest" from a word such as "re-reading"."""
+    return "-" in word and len(word) <= _LONGEST_NAME and (word.count("-") > 1 or any(map(str.isdigit, word)))

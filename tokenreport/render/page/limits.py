@@ -5,6 +5,7 @@ from heapq import nlargest
 from msgspec import Struct
 
 from tokenreport.render import limits as words
+from tokenreport.render.names import ACTIVITY_NAMES
 from tokenreport.render.session_titles import session_title
 from tokenreport.render.summary import harness_name
 from tokenreport.schema.limits import LimitShare, LimitWindow
@@ -112,7 +113,7 @@ class WindowView:
         return f"--since {local_minute(self._window.started)} --until {local_minute(self._window.ended + 60)}"
 
     def _taker(self, share: LimitShare) -> Taker:
-        name, note = share.activity.capitalize(), ""
+        name, note = ACTIVITY_NAMES[share.activity].name if share.activity else "", ""
         link: Attributes = {}
         if share.session is not None:
             row = self._report.sessions[share.session]

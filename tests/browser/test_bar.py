@@ -175,7 +175,7 @@ def test_headings_are_as_deep_as_what_they_head(open_screen):
     page = open_screen()
     levels = page.locator("main :is(h1, h2, h3, h4, h5)").evaluate_all("all => all.map(each => +each.tagName[1])")
     assert levels[0] == 1 and all(level <= before + 1 for before, level in pairwise(levels))
-    own_titles = page.locator(".view:not(#plan), .fold").evaluate_all(
+    own_titles = page.locator(".view, .fold").evaluate_all(
         "all => all.map(each => each.querySelectorAll('h1, h2, h3').length)"
     )
     assert set(own_titles) == {1}

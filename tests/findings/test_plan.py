@@ -9,6 +9,8 @@ from support import analyse
 
 from tokenreport.findings.rules import RULES
 from tokenreport.history.profile import Profile
+from tokenreport.load.loader import Loader
+from tokenreport.pipeline import Options
 from tokenreport.render import brief
 from tokenreport.schema.findings import SettingsFile
 from tokenreport.session.model_facts import newer_model_than
@@ -143,6 +145,42 @@ def test_an_empty_plan_names_the_newer_model_that_earlier_sessions_missed(comman
 def test_a_what_if_that_was_left_behind_has_no_setting(tmp_path):
     report = history(tmp_path, reading(12, model="claude-opus-4-8", start=on(1)), reading(12, name="b", start=on(2)))
     assert alone(report, "newer_model").settings == [] and "moved on" in alone(report, "newer_model").fix
+
+
+SONNET, OLD_OPUS = "claude-sonnet-5-6", "claude-opus-4-1"
+
+
+def in_turn(folder, *models_by_day):
+    sessions = [reading(12, model=model, name=f"s{day}", start=on(day)) for day, model in models_by_day]
+    return history(folder, *sessions)
+
+
+@pytest.mark.parametrize(
+    ("models_by_day", "advised"),
+    [
+        ([(1, SONNET), (2, OLD_OPUS), (3, SONNET)], True),
+        ([(1, OLD_OPUS), (2, SONNET), (3, SONNET)], False),
+        ([(1, SONNET), (2, OLD_OPUS), (12, SONNET)], False),
+        ([(1, SONNET), (2, OLD_OPUS), (3, CURRENT), (4, SONNET)], False),
+    ],
+)
+def test_a_model_that_takes_turns_with_the_latest_is_replaced_by_hand(tmp_path, models_by_day, advised):
+    report = in_turn(tmp_path, *models_by_day)
+    what_if, steps = alone(report, "newer_model"), [step for step in report.plan.steps if step.kind == "newer_model"]
+    assert bool(steps) == advised == ("moved on" not in what_if.fix) and not report.plan.settings
+    for step in steps:
+        assert step.action == what_if.fix == f"Where you would choose “{OLD_OPUS}”, choose `{CURRENT}`."
+        assert step.saving_usd == approx(-what_if.change_usd) and not step.has_settings
+
+
+def test_two_families_are_one_step_and_only_the_latest_gets_the_setting(tmp_path):
+    report = in_turn(tmp_path, (1, OLD_OPUS), (2, "claude-fable-5"), (3, OLD_OPUS))
+    (step,) = (step for step in report.plan.steps if step.kind == "newer_model")
+    savings = {each.choice: -each.change_usd for each in report.what_ifs if each.kind == "newer_model"}
+    assert step.title == f"Move to {CURRENT} and claude-fable-5-2" and step.harnesses == ["claude-code"]
+    assert step.saving_usd == approx(sum(savings.values())) and "choose `claude-fable-5-2`" in step.action
+    assert pasted(report) == {"model": CURRENT} and report.plan.settings[0].saving_usd == approx(savings[CURRENT])
+    assert Loader(Options()).load([tmp_path]).overview.plan.steps[0].action == step.action
 
 
 def test_a_brief_session_does_not_stand_for_the_present(tmp_path):

@@ -4,6 +4,7 @@ from tokenreport.findings.fixes import IN_THE_PAST, TOO_SMALL, WORTH_A_CHANGE, R
 from tokenreport.findings.rule import SEVERAL, Rule, is_named
 from tokenreport.findings.rules import rule_for
 from tokenreport.findings.what_ifs import REPLAYS
+from tokenreport.findings.what_ifs.other_families import in_its_place, still_in_use
 from tokenreport.findings.what_ifs.tables import present_by_harness
 from tokenreport.schema.findings import Finding, WhatIf
 from tokenreport.schema.plan import ReplayTable
@@ -113,7 +114,10 @@ def _what_if_remedy(what_if: WhatIf, user: User, facts: ReportFacts) -> Remedy:
     replay, now = REPLAYS[what_if.kind], present_by_harness(facts.report.replays).get(user.id)
     if now is None:
         return replay.fix(what_if, user, ReplayTable(harness=user.id))
-    return replay.fix(what_if, user, now) if replay.is_open(what_if, now) else _OUTDATED
+    if replay.is_open(what_if, now):
+        return replay.fix(what_if, user, now)
+    older = still_in_use(facts.report, user.id).get(what_if.choice) if what_if.kind == "newer_model" else None
+    return in_its_place(older) if older else _OUTDATED
 
 
 def joined_fixes(remedies: dict[User, Remedy], *, names_programs: bool = False) -> str:

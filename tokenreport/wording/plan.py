@@ -9,9 +9,11 @@ from tokenreport.findings.rule import GO_BACK, AsStep, is_named
 from tokenreport.findings.rules import rule_for
 from tokenreport.findings.what_ifs import REPLAYS
 from tokenreport.findings.what_ifs.newer_model import same_limit
+from tokenreport.findings.what_ifs.other_families import in_its_place
 from tokenreport.schema.findings import Finding, Limit, WhatIf
 from tokenreport.schema.plan import Plan, PlanStep, ReplayTable
 from tokenreport.support.figures import continued, listed, quoted
+from tokenreport.support.grouping import grouped
 from tokenreport.wording.findings import UNKNOWN_CAUSE, joined_fixes, remedy_for
 from tokenreport.wording.settings import Paste, joined_by_file, pastes_for
 
@@ -78,10 +80,13 @@ class _Planner:
 
     def _settle_fix(self, move: Move, moves: list[Move]) -> None:
         """A newer model needs a current release of the agent, so every setting is then written for that."""
-        user, choices = self._user(move), {each.kind: each.choice for each in moves if each.harness == move.harness}
+        user = self._user(move)
+        choices = {each.kind: each.choice for each in moves if each.harness == move.harness and not each.other_family}
         if "newer_model" in choices:
             user = replace(user, version="")
-        if move.finding is None:
+        if move.other_family:
+            self._fixes[move] = in_its_place(move.other_family), []
+        elif move.finding is None:
             remedy = self._what_if_remedy(move, user, choices)
             self._fixes[move] = remedy, pastes_for(remedy, user, 1)
         elif "newer_model" in choices:
@@ -116,7 +121,8 @@ class _Planner:
         )
 
     def _worded(self, step: Step, moves: list[Move], saving: float) -> PlanStep:
-        first, users = step[0], list(map(self._user, step))
+        first, by_user = step[0], grouped(step, self._user)
+        users = list(by_user)
         files = [f"`{paste.file}`" for move in step for paste in self._fixes[move][1]]
         if first.finding is None:
             replay, what_ifs = REPLAYS[first.kind], [self._what_if([move], moves) for move in step]
@@ -125,7 +131,7 @@ class _Planner:
             title = (
                 titles[0] if len(titles) == 1 else replay.general_advice.format(listed([each.choice for each in step]))
             )
-            facts = [self._observed(move) for move in step]
+            facts = [self._observed(move, step) for move in step]
             facts += [replay.coverage(whole, self._facts) if whole.tasks else "", replay.assumptions(whole)]
             evidence = " ".join(filter(None, dict.fromkeys(facts)))
             risk, undo = replay.risk, GO_BACK
@@ -139,9 +145,9 @@ class _Planner:
             kind=first.kind,
             choice=first.choice if len({move.choice for move in step}) == 1 else "",
             finding=first.finding,
-            harnesses=[move.harness for move in step],
+            harnesses=[user.id for user in users],
             title=f"{title}, in {listed([user.harness.name for user in users])}" if is_for_some else title,
-            action=joined_fixes({user: self._fixes[move][0] for user, move in zip(users, step, strict=True)}),
+            action=joined_fixes({user: self._together(own) for user, own in by_user.items()}),
             evidence=evidence,
             risk=risk,
             risks_quality=first.risks_quality,
@@ -151,9 +157,17 @@ class _Planner:
             has_settings=all(self._fixes[move][1] for move in step),
         )
 
-    def _observed(self, move: Move) -> str:
+    def _together(self, moves: list[Move]) -> Remedy:
+        """Join one user's fixes, of which there is one for each family of models."""
+        remedies = [self._fixes[move][0] for move in moves]
+        return replace(remedies[0], text=" ".join(remedy.text for remedy in remedies))
+
+    def _observed(self, move: Move, step: Step) -> str:
         """Say what the latest session did instead. Where there are several programs, each has its own."""
         sentence = REPLAYS[move.kind].observed(self._now(move))
+        if move.other_family:
+            tables = filter(None, (each.other_family for each in step if each.harness == move.harness))
+            sentence = f"Your last week also had sessions on {listed([quoted(table.model) for table in tables])}."
         if sentence and len(self._pricer.present) > 1:
             return f"In {self._user(move).harness.name}, {continued(sentence)}"
         return sentence

@@ -9,6 +9,7 @@ from tokenreport.findings.fixes import ReportFacts
 from tokenreport.findings.rule import BillPart
 from tokenreport.findings.what_ifs import REPLAYS
 from tokenreport.findings.what_ifs.effort import PLANNED_EFFORT, THINKING_SAVED, lower_effort
+from tokenreport.findings.what_ifs.other_families import still_in_use
 from tokenreport.findings.what_ifs.tables import PLANNED_LIMITS, Bills, present_by_harness
 from tokenreport.schema.findings import WhatIf, WhatIfKind
 from tokenreport.schema.plan import ReplayedBill, ReplayTable
@@ -23,6 +24,7 @@ class Move(Struct, frozen=True, kw_only=True, eq=False):
     risks_quality: bool
     is_standing_rule: bool = False
     choice: str = ""  # of a what-if
+    other_family: ReplayTable | None = None  # of a newer model's, where the latest session ran on another
     finding: int | None = None  # with its saving in this harness, and the part of the bill that holds it:
     saving_usd: float = 0
     saving_tokens: int = 0
@@ -60,6 +62,8 @@ class Pricer:
                 replay = REPLAYS[kind]
                 if applies and replay.is_open(WhatIf(kind=kind, choice=choice, change_usd=0), now):
                     yield Move(kind=kind, choice=choice, harness=harness, risks_quality=replay.risks_quality)
+            for model, table in still_in_use(self.facts.report, harness).items():
+                yield Move(kind="newer_model", choice=model, harness=harness, risks_quality=True, other_family=table)
 
     def saving(self, moves: Sequence[Move]) -> Saving:
         by_harness = grouped(moves, lambda move: move.harness)
@@ -73,10 +77,12 @@ class Pricer:
 
     def bills(self, harness: str, moves: Iterable[Move]) -> Iterator[tuple[ReplayTable, ReplayedBill, ReplayedBill]]:
         """Yield each of a harness's tables, with its bill as it was and as these moves would have left it."""
-        choices = {move.kind: move.choice for move in moves if move.harness == harness}
+        own = [move for move in moves if move.harness == harness]
+        choices = {move.kind: move.choice for move in own}
+        models = [move.choice for move in own if move.kind == "newer_model"]
         context = "fresh_start" if "fresh_start" in choices else choices.get("context_limit", "")
         for table, bills in self._tables.get(harness, ()):
-            has_model = choices.get("newer_model") == table.newer_model
+            has_model = table.newer_model in models
             has_lifetime = choices.get("cache_lifetime") == str(table.other_lifetime)
             yield table, bills.under(("", False, False)), bills.under((context, has_model, has_lifetime))
 

@@ -108,7 +108,7 @@ class Summary:
         value, unpriced = sum(map(self.saving, changes)), sum(map(self.unpriced_saving, changes))
         known = f"{self.amount(value)} ({self.share(value)})" if with_share else self.amount(value)
         if not unpriced:
-            free = sum(each.wasted_tokens for each in changes if isinstance(each, Finding))
+            free = sum(each.wasted_tokens for each in changes)
             return f"{short_count(free)} free tokens" if free and not value else known
         rest = f"{short_count(unpriced)} unpriced tokens"
         return f"{known} + {rest}" if value else rest

@@ -17,6 +17,7 @@ from tokenreport.support.patterns import regex
 from tokenreport.wording.findings import word_findings
 from tokenreport.wording.warnings import STORED
 
+_HARNESS_BY_FORMAT = {reader.format: reader.harness.id for reader in READERS if reader.harness}
 _GAPS = ("missing_subagent", "unreadable_file")
 # For each kind, words of a stored title or fix, and the cause that they show. The first found is taken.
 _COPIES = {"Invoke it once": "skill", "Send this text once": "message", "": "result"}
@@ -51,19 +52,18 @@ _UNITS = {"": 1, "k": 1000, "M": 1_000_000}
 
 
 def migrate(report: Report) -> None:
-    harnesses = {reader.format: reader.harness.id for reader in READERS if reader.harness}
     report.totals.complete = not any(warning.code in _GAPS for warning in report.warnings)
     for warning in report.warnings:
         warning.cause, warning.reason, warning.sessions = STORED, warning.message, list(range(len(report.sessions)))
     for index, requests in grouped(report.requests, lambda row: row.session).items():
         session = report.sessions[index]
-        session.harness = harnesses.get(session.format, OWN_CODE)
+        session.harness = _HARNESS_BY_FORMAT.get(session.format, OWN_CODE)
         session.ended = max((row.time for row in requests if row.time), default=None)
     for request in report.requests:
         request.estimated = report.totals.logged is None
         request.no_cache_data = report.method.upper_bound and not request.cache_read_tokens + request.cache_write_tokens
     report.prompts = prompt_rows(report.requests, {})
-    migrate_findings(report)
+    _migrate_findings(report)
     if report.baseline:
         for change in report.baseline.regions:
             change.source = change.name
@@ -71,10 +71,9 @@ def migrate(report: Report) -> None:
             change.source = "A finding"
 
 
-def migrate_findings(report: Report) -> None:
+def _migrate_findings(report: Report) -> None:
     """Only what names no harness is from before findings were data."""
-    formats = {reader.format: reader.harness.id for reader in READERS if reader.harness}
-    harnesses = [session.harness or formats.get(session.format, OWN_CODE) for session in report.sessions]
+    harnesses = [session.harness or _HARNESS_BY_FORMAT.get(session.format, OWN_CODE) for session in report.sessions]
     released = [finding for finding in report.findings if not finding.harnesses]
     pauses = _pauses(report) if released else {}
     for finding in released:

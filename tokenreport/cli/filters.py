@@ -38,8 +38,10 @@ def selection_of(arguments: Namespace) -> Selection:
 
 def check_one_pull_request(history: History, selection: Selection, *, may_name: bool) -> None:
     """Refuse to add up the pull requests of several projects that share a number."""
+    if not selection.pull_request or selection.projects:
+        return
     projects = sorted(set(project_names([row for profile in history.profiles for row in profile.sessions])))
-    if selection.pull_request and len(projects) > 1 and not selection.projects:
+    if len(projects) > 1:
         named = first_few(projects, 12) if may_name else plural(len(projects), "project")
         raise InputError(f"--pull-request {selection.pull_request} is in {named}. Choose one with --project.")
 

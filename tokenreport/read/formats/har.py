@@ -74,7 +74,7 @@ def _entries(record: Json) -> list[Json]:
 def _read_entry(entry: Json) -> Exchange | None:
     request, response = as_object(entry.get("request")), as_object(entry.get("response"))
     exchange = Exchange(
-        request=as_object(parse(body_text(as_object(request.get("postData"))))),
+        request=as_object(parse(_body_text(as_object(request.get("postData"))))),
         response=None,
         url=as_text(request.get("url")),
         method=as_text(request.get("method")),
@@ -93,7 +93,7 @@ def _read_entry(entry: Json) -> Exchange | None:
 def _response_body(response: Json) -> Json | str | None:
     """Return the body, or else its text. Of the headers, only the encoding and Bedrock's token counts are used."""
     headers = {as_text(each.get("name")).lower(): each.get("value") for each in as_objects(response.get("headers"))}
-    text = body_text(as_object(response.get("content")), as_text(headers.get("content-encoding")).lower())
+    text = _body_text(as_object(response.get("content")), as_text(headers.get("content-encoding")).lower())
     return bedrock.with_header_counts(by_shape.whole_body(text), headers) or text
 
 
@@ -103,10 +103,7 @@ def _is_understood(response: object) -> bool:
     return bool(by_shape.read_response(body) or by_shape.has_failed(body) or next(find_token_counts(body), None))
 
 
-READERS = (Reader(format=FORMAT, recognises=recognises, read=read),)
-
-
-def body_text(content: Json, content_encoding: str = "") -> str | None:
+def _body_text(content: Json, content_encoding: str = "") -> str | None:
     """Return a body's text, or None if it cannot be decoded.
 
     The header that names an encoding stays when a recorder has undone it.
@@ -156,3 +153,6 @@ def _from_brotli(data: bytes) -> bytes:
         return _if_usable(text, is_whole=decompressor.is_finished())
     except brotli.error as error:
         raise ValueError(error) from error
+
+
+READERS = (Reader(format=FORMAT, recognises=recognises, read=read),)

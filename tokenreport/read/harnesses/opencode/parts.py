@@ -12,8 +12,8 @@ ATTACHED_FILE = "attached file"
 COMMAND_OUTPUT = "local command output"
 TASK_NOTICE = "task notification"
 SYSTEM_UPDATE = "system update"  # of the tools or the instructions, in the middle of a conversation
+SENT_AS_TEXT = ("text/plain", "application/x-directory")  # a synthetic text part follows with the content
 
-_SENT_AS_TEXT = ("text/plain", "application/x-directory")  # a synthetic text part follows with the content
 _ATTACHMENT_OPENINGS = ("Called the Read tool", "<path>", "<file>")
 _ADDED_NAMES = (ATTACHED_FILE, COMMAND_OUTPUT, SKILL, SYSTEM_UPDATE, TASK_NOTICE)
 _REASONING_BESIDE_OUTPUT_FROM = (1, 4)
@@ -35,7 +35,7 @@ def user_blocks(parts: list[Json]) -> list[Block]:
         kind, text = part.get("type"), as_text(part.get("text"))
         if kind == "text" and text and not part.get("ignored"):
             blocks.append(_added_text(text, part) if part.get("synthetic") else Block("user_message", text))
-        elif kind == "file" and part.get("mime") not in _SENT_AS_TEXT:
+        elif kind == "file" and part.get("mime") not in SENT_AS_TEXT:
             blocks.append(_media(part))
         elif kind == "subtask":
             blocks.append(Block("user_message", "The following tool was executed by the user"))

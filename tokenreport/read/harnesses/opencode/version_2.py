@@ -7,6 +7,7 @@ from tokenreport.read.harnesses.opencode.parts import (
     ABORTED,
     ATTACHED_FILE,
     COMMAND_OUTPUT,
+    SENT_AS_TEXT,
     SYSTEM_UPDATE,
     TASK_NOTICE,
     StoredMessage,
@@ -16,7 +17,6 @@ from tokenreport.session.model import SKILL
 from tokenreport.support.json_values import Json, as_object, as_objects, as_text
 
 _UPGRADE_NOTICE = "The available tools have changed."
-_TEXT_TYPES = ("text/plain", "application/x-directory")
 
 
 def session_info(info: Json) -> Json:
@@ -70,7 +70,7 @@ def _added(name: str, text: object) -> Json:
 
 def _attachment(file: Json) -> Json:
     """A file that was moved to the table of blobs has a `uri` in place of its data, and so no known size."""
-    data, is_text = as_text(file.get("data")), file.get("mime") in _TEXT_TYPES
+    data, is_text = as_text(file.get("data")), file.get("mime") in SENT_AS_TEXT
     if data and is_text:
         with suppress(ValueError):
             return _added(ATTACHED_FILE, binascii.a2b_base64(data).decode(errors="replace"))

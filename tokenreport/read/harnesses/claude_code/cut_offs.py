@@ -51,8 +51,12 @@ def cut_off_in(record: Record, message: Message) -> MeterReading | None:
 
 def attach_cut_offs(cut_offs: list[MeterReading], requests: list[Request]) -> None:
     """Keep each with the last request before it, or else with the first."""
-    timed = sorted((each for each in requests if each.billed and each.time), key=_time) if cut_offs else []
-    for cut_off in cut_offs if timed else ():
+    if not cut_offs:
+        return
+    timed = sorted((each for each in requests if each.billed and each.time), key=_time)
+    if not timed:
+        return
+    for cut_off in cut_offs:
         before = timed[max(0, bisect_right(timed, (cut_off.time or 0) + 1.0, key=_time) - 1)]
         if not any((each.meter, each.resets_at) == (cut_off.meter, cut_off.resets_at) for each in before.readings):
             before.readings += (cut_off,)

@@ -214,7 +214,7 @@ class Session(Struct, eq=False):
         return 0 if self.other_file(item, agent) else item.line
 
     def blocks(self) -> dict[Block, Request]:
-        """Yield every block in the order of arrival, with the request that wrote it or else first sent it."""
+        """Return every block in the order of arrival, with the request that wrote it or else first sent it."""
         first: dict[Block, Request] = {}
         for request in self.requests:
             for block in request.added + request.output:

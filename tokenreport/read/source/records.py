@@ -188,7 +188,7 @@ def _drained(items: deque[Item]) -> Iterator[Item]:
 
 
 def _until_json(lines: Iterator[bytes]) -> list[bytes]:
-    """Yield the lines up to the first that starts like JSON; a terminal may have printed others before it."""
+    """Return the lines up to the first that starts like JSON; a terminal may have printed others before it."""
     head = []
     for line in islice(lines, MAX_LINES_BEFORE_FIRST_RECORD):
         head.append(line)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokenreport.load.files import files_in, last_changed, last_written, real_path_finder
 from tokenreport.load.job import Job
-from tokenreport.read.disk import Disk, in_order
+from tokenreport.read.disk import Disk
 from tokenreport.read.harnesses import HARNESSES
 from tokenreport.session.harness import Storage
 from tokenreport.support.patterns import regex
@@ -50,7 +50,7 @@ def _matches(disk: Disk, storage: Storage, patterns: list[str]) -> Iterator[Path
     for folder in storage.folders():
         found = [disk.matches((str(folder), pattern)) for pattern in patterns]
         paths = {path for each in found for path in (*each.paths, *map(Path, each.unreadable))} - {*moved}
-        yield from in_order(path for path in paths if path.parent.name not in storage.passed_over)
+        yield from sorted(path for path in paths if path.parent.name not in storage.passed_over)
 
 
 def jobs_for(

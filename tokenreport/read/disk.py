@@ -8,12 +8,12 @@ import fnmatch
 import os
 import stat
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from hashlib import blake2b
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import IO, Any, TypeVar
 
 from msgspec import Struct
@@ -72,7 +72,7 @@ class Disk:
             unreadable: list[str] = []
             found = sorted(self._walk(folder, pattern.split("/"), unreadable))
             digest = digest_of(found + unreadable)
-            self._matches[listing] = Matches(in_order(map(Path, found)), list(dict.fromkeys(unreadable)), digest)
+            self._matches[listing] = Matches(sorted(map(Path, found)), list(dict.fromkeys(unreadable)), digest)
         return self._matches[listing]
 
     def index(self, index: Index) -> tuple[Mapping[str, Any], Dependencies]:
@@ -80,8 +80,7 @@ class Disk:
         if index not in self._indexes:
             folder, pattern, builder = index
             with visit(self) as dependencies:
-                module, _, name = builder.partition(":")
-                table = getattr(import_module(module), name)(find(Path(folder), pattern))
+                table = resolve_name(builder)(find(Path(folder), pattern))
             self._indexes[index] = table, dependencies
         return self._indexes[index]
 
@@ -188,11 +187,6 @@ def take_unreadable() -> list[Path]:
     unnamed = [path for path, is_named in dependencies.unreadable.items() if not is_named]
     dependencies.unreadable.update(dict.fromkeys(unnamed, True))
     return list(map(Path, unnamed))
-
-
-def in_order(paths: Iterable[Path]) -> list[Path]:
-    """Sort paths as `sorted` does, in a third of the time."""
-    return sorted(paths, key=lambda path: os.path.normcase(path).split(os.sep))  # noqa: PTH206
 
 
 def state_of(file: str) -> FileState:

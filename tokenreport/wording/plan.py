@@ -164,10 +164,11 @@ class _Planner:
 
     def _observed(self, move: Move, step: Step) -> str:
         """Say what the latest session did instead. Where there are several programs, each has its own."""
-        sentence = REPLAYS[move.kind].observed(self._now(move))
         if move.other_family:
             tables = filter(None, (each.other_family for each in step if each.harness == move.harness))
             sentence = f"Your last week also had sessions on {listed([quoted(table.model) for table in tables])}."
+        else:
+            sentence = REPLAYS[move.kind].observed(self._now(move))
         if sentence and len(self._pricer.present) > 1:
             return f"In {self._user(move).harness.name}, {continued(sentence)}"
         return sentence

@@ -63,7 +63,8 @@ class Pricer:
                 if applies and replay.is_open(WhatIf(kind=kind, choice=choice, change_usd=0), now):
                     yield Move(kind=kind, choice=choice, harness=harness, risks_quality=replay.risks_quality)
             for model, table in still_in_use(self.facts.report, harness).items():
-                yield Move(kind="newer_model", choice=model, harness=harness, risks_quality=True, other_family=table)
+                risks = REPLAYS["newer_model"].risks_quality
+                yield Move(kind="newer_model", choice=model, harness=harness, risks_quality=risks, other_family=table)
 
     def saving(self, moves: Sequence[Move]) -> Saving:
         by_harness = grouped(moves, lambda move: move.harness)

@@ -74,8 +74,10 @@ def _plan(summary: Summary) -> Lines:
         yield indented(text(f"{number}. {plan.saved(step)}  ", "bold", then=f"{step.title} [{step.kind}]"))
         yield indented(text(step.action), by=5)
         yield indented(text(f"{plan.risk_label(step)}: {step.risk}", "dark"), by=5)
-    if closing := plan.safe_part if plan.steps else f"{plan.headline} {plan.why_empty}":
-        yield indented(text(closing))
+    if not plan.steps:
+        yield indented(text(f"{plan.headline} {plan.why_empty}"))
+    elif plan.safe_part:
+        yield indented(text(plan.safe_part))
 
 
 def _changes(title: str, summary: Summary, findings: Sequence[Finding]) -> Lines:

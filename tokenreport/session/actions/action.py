@@ -70,7 +70,7 @@ def is_scratch(path: str) -> bool:
 
 def chain_of(actions: list[Action]) -> Action:
     """Return one call's actions as one."""
-    distinct = list(dict.fromkeys(actions)) if len(actions) > 1 else actions
+    distinct = list(dict.fromkeys(actions))
     if len(distinct) < 2:
         return distinct[0] if distinct else SCRIPT
     steps = tuple(dict.fromkeys(step for action in distinct for step in action.steps))

@@ -20,6 +20,12 @@ export function activitiesIn(row) {
   }));
 }
 
+/** @param {ActivityRow[]} parts @returns {ActivityRow[]} */
+export const sumByActivity = (parts) =>
+  d3
+    .groups(parts, ({ activity }) => activity)
+    .map(([activity, own]) => ({ activity, spent: addTallies(own.map(({ spent }) => spent)) }));
+
 /**
  * @template {CommonState} State
  * @param {Store<State>} store
@@ -32,9 +38,7 @@ export function activityTableView(store, { names, isPriced }, control = (_, name
   const drawTable = tableView(store, "activity", Infinity);
   return (parts, { whole, chosen } = {}) => {
     const { metric } = store.state;
-    const rows = d3
-      .groups(parts, ({ activity }) => activity)
-      .map(([activity, own]) => ({ activity, spent: addTallies(own.map(({ spent }) => spent)) }));
+    const rows = sumByActivity(parts);
     drawTable({
       rows,
       columns: [

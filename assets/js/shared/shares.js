@@ -1,6 +1,5 @@
 // What it went on: by activity, by region and by bucket, each as one bar with a list of its parts.
-import { activitiesIn } from "./activities.js";
-import { addTallies } from "./amounts.js";
+import { activitiesIn, sumByActivity } from "./activities.js";
 import { byId, html, redraw, strip, svg } from "./dom.js";
 import { figure, isAny, NOTHING, pricedShare } from "./format.js";
 
@@ -34,12 +33,12 @@ export function drawSpentOn({ names, metric, scope, entries, amountOf, requests 
     value: d3.fsum(requests, ({ billed }) => billed[metric][key]),
     unpriced: d3.sum(requests, ({ billed }) => billed.unpriced[key]),
   }));
-  const activities = d3
-    .groups(requests.flatMap(activitiesIn), ({ activity }) => activity)
-    .map(([key, own]) => {
-      const spent = addTallies(own.map(({ spent }) => spent));
-      return { key, name: names.activities[key].name, value: spent[metric], unpriced: spent.unpriced };
-    });
+  const activities = sumByActivity(requests.flatMap(activitiesIn)).map(({ activity, spent }) => ({
+    key: activity,
+    name: names.activities[activity].name,
+    value: spent[metric],
+    unpriced: spent.unpriced,
+  }));
   /** @param {Share[]} shares */
   const ranked = (shares) => d3.sort(shares, ({ value }) => -value);
   if (byId("by-activity")) drawShares("by-activity", ranked(activities), metric);

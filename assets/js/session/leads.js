@@ -17,23 +17,11 @@ export function drawLeads({ data, state: { metric }, sums, matches }) {
     const items = d3
       .sort(candidates, ({ value }) => -value)
       .slice(0, NAMED)
-      .map(({ name, same, value }) =>
-        html(
-          "span",
-          {},
-          labelLink(name, (d3.greatest(same, amountOf) ?? same[0]).region),
-          " ",
-          html(
-            "b",
-            {},
-            figure(
-              value,
-              metric,
-              d3.sum(same, (entry) => sums.unpriced[entry.id]),
-            ),
-          ),
-        ),
-      );
+      .map(({ name, same, value }) => {
+        const { region } = d3.greatest(same, amountOf) ?? same[0];
+        const unpriced = d3.sum(same, (entry) => sums.unpriced[entry.id]);
+        return html("span", {}, labelLink(name, region), " ", html("b", {}, figure(value, metric, unpriced)));
+      });
     redraw(
       byId(id),
       items.length ? [html("span", { class: "note" }, `The ${greatestBy(metric)} ${nouns}:`), ...items] : [],

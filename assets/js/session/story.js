@@ -18,7 +18,13 @@ export function storyView(data, store) {
     const opened = step?.prompt ?? (group === "prompt" ? zoom[0] : undefined);
     const key = opened ?? costliest;
     const story = data.stories.get(key);
-    const spent = (story?.steps ?? []).map(({ requests }) => tally([...requests].map((index) => data.requests[index])));
+    byId("story-prompt").textContent = promptTitle(data, key);
+    byId("story-default").hidden = step !== null || key !== costliest;
+    byId("story-scope").hidden = !(step || range || activity || narrowingLit(view));
+    byId("story-absent").hidden = Boolean(story);
+    byId("story-told").hidden = !story;
+    if (!story) return;
+    const spent = story.steps.map(({ requests }) => tally([...requests].map((index) => data.requests[index])));
     const dearest = d3.maxIndex(spent, (each) => each[metric]);
     /** @param {StoryStep} each @param {number} at */
     const row = (each, at) =>
@@ -27,13 +33,7 @@ export function storyView(data, store) {
         "aria-pressed": each === step,
         "data-key": `step ${at}`,
       });
-    const rows = (story?.steps ?? []).map((each, at) => html("li", {}, row(each, at)));
-    byId("story-prompt").textContent = promptTitle(data, key);
-    byId("story-default").hidden = step !== null || key !== costliest;
-    byId("story-scope").hidden = !(step || range || activity || narrowingLit(view));
-    byId("story-absent").hidden = Boolean(story);
-    byId("story-told").hidden = !story;
-    if (!story) return;
+    const rows = story.steps.map((each, at) => html("li", {}, row(each, at)));
     byId("story-total").textContent = tallyFigure(
       tally(data.requests.filter((each) => each.promptKey === key)),
       metric,

@@ -151,3 +151,13 @@ def test_shifting_rows_is_renumbering_them(load, tmp_path, seed):
     renumber.renumber_entries(renumbered, range(700, 700 + len(report.rebilling_entries)))
     renumber.renumber_requests(renumbered, range(30, 30 + len(report.requests)))
     assert report != shifted == renumbered
+
+
+def test_an_editors_dangling_link_among_the_templates_changes_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache_folder, "package_file", lambda *_: tmp_path)
+    (tmp_path / "page.html").write_text("a")
+    before = cache_folder.installed_version.__wrapped__()
+    (tmp_path / ".#page.html").symlink_to("nowhere")
+    assert cache_folder.installed_version.__wrapped__() == before
+    (tmp_path / "page.html").write_text("edited")
+    assert cache_folder.installed_version.__wrapped__() != before

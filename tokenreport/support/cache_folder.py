@@ -43,8 +43,10 @@ def installed_version() -> str:
     for folder in (Path(__file__).parents[1], package_file("templates", "")):
         for parent, folders, names in os.walk(folder):
             folders[:] = [name for name in folders if name != "__pycache__"]
-            statuses = ((name, os.stat(f"{parent}{os.sep}{name}")) for name in names)  # noqa: PTH116 (pathlib is slow)
-            states += [(parent, name, each.st_mtime_ns, each.st_ctime_ns, each.st_size) for name, each in statuses]
+            for name in names:
+                with suppress(OSError):  # an editor's lock file is a link that leads nowhere
+                    status = os.stat(f"{parent}{os.sep}{name}")  # noqa: PTH116 (pathlib is slow)
+                    states.append((parent, name, status.st_mtime_ns, status.st_ctime_ns, status.st_size))
     return _file_name(repr(sorted(states)))
 
 

@@ -5,11 +5,11 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from tokenreport.report.build.summaries import prompt_figures, usage_of
+from tokenreport.report.build.summaries import prompt_row, usage_of
 from tokenreport.schema.report import Report
 from tokenreport.schema.rows import PromptPart, PromptRow, RequestRow
 from tokenreport.schema.sums import add_rows
-from tokenreport.schema.work import has_activities, prompt_outcomes, summed_outcomes
+from tokenreport.schema.work import prompt_outcomes, summed_outcomes
 from tokenreport.support.grouping import grouped
 
 _SUMS = (
@@ -76,17 +76,4 @@ def _divided(prompt: PromptRow) -> list[PromptRow]:
 
 
 def _piece(rows: list[RequestRow], first: int, number: int, title: str) -> PromptRow:
-    usage = usage_of(rows)
-    return PromptRow(
-        session=rows[0].session,
-        number=number,
-        title=title,
-        requests=usage.requests,
-        input_tokens=usage.input_tokens,
-        output_tokens=usage.output_tokens,
-        cost_usd=usage.cost_usd,
-        request=first,
-        unpriced_tokens=sum([row.unpriced_tokens for row in rows]),
-        **prompt_figures(rows),
-        **prompt_outcomes(rows, is_known=has_activities(rows)),
-    )
+    return replace(prompt_row(rows, first, number, title), unpriced_tokens=sum([row.unpriced_tokens for row in rows]))

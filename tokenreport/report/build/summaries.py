@@ -1,7 +1,6 @@
 """The tables and figures that are sums over a report's rows."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -120,32 +119,32 @@ def bucket_summaries(requests: list[RequestRow]) -> list[BucketSummary]:
 
 def prompt_rows(requests: list[RequestRow], titles: Mapping[tuple[int, int], str]) -> list[PromptRow]:
     """`titles` are by session and number."""
-    rows = []
     groups = grouped(range(len(requests)), lambda index: (requests[index].session, requests[index].prompt))
-    for (session, number), indexes in sorted(groups.items()):
-        own = [requests[index] for index in indexes]
-        rows.append(
-            PromptRow(
-                session=session,
-                number=number,
-                title=titles.get((session, number), ""),
-                requests=sum([row.count for row in own]),
-                input_tokens=sum([row.input_tokens for row in own]),
-                output_tokens=sum([row.output_tokens for row in own]),
-                cost_usd=add_costs([row.cost_usd for row in own]),
-                request=indexes[0],
-                **prompt_figures(own),
-                **prompt_outcomes(own, is_known=has_activities(own)),
-            )
-        )
-    return rows
+    return [
+        prompt_row([requests[index] for index in indexes], indexes[0], number, titles.get((session, number), ""))
+        for (session, number), indexes in sorted(groups.items())
+    ]
 
 
-def prompt_figures(requests: list[RequestRow]) -> dict[str, Any]:
-    """Return a prompt's times and the two parts of its cost. Rows that earlier releases made have none of them."""
+def prompt_row(requests: list[RequestRow], first: int, number: int, title: str) -> PromptRow:
+    """Sum a prompt's requests, or some of them. Rows that earlier releases made have no times and no carried cost."""
+    usage = usage_of(requests)
     carried = add_costs([row.carried_cost_usd for row in requests])
     woken = None if carried is None else add_costs([0, *(row.cost_usd for row in requests if row.wake_up)])
-    return seconds_of_prompt(requests)._asdict() | {"wake_up_cost_usd": woken, "carried_cost_usd": carried}
+    return PromptRow(
+        session=requests[0].session,
+        number=number,
+        title=title,
+        requests=usage.requests,
+        input_tokens=usage.input_tokens,
+        output_tokens=usage.output_tokens,
+        cost_usd=usage.cost_usd,
+        request=first,
+        wake_up_cost_usd=woken,
+        carried_cost_usd=carried,
+        **seconds_of_prompt(requests)._asdict(),
+        **prompt_outcomes(requests, is_known=has_activities(requests)),
+    )
 
 
 def with_figures_of(session: SessionRow, requests: list[RequestRow], recoverable: float | None) -> SessionRow:

@@ -19,11 +19,13 @@ def metered_windows(uses: list[Use]) -> list[Window]:
     numbers = window_numbers(each for use in uses for each in use.readings or use.earlier_readings)
     events: defaultdict[int, list[_Event]] = defaultdict(list)
     for use in uses:
+        is_logged = bool(use.readings)
+        slack = _CLOCK_SLACK if is_logged else 0
         for reading in use.readings or use.earlier_readings:
-            time = reading.time or use.time if use.readings else use.time
+            time = reading.time if is_logged and reading.time else use.time
             # The last reading is repeated until there is a new one, even once its window is over.
-            if reading.percent is not None and time <= (reading.resets_at or 0) + _CLOCK_SLACK * bool(use.readings):
-                events[numbers[stated_by(reading)]].append((time, use, reading, bool(use.readings)))
+            if reading.percent is not None and time <= (reading.resets_at or 0) + slack:
+                events[numbers[stated_by(reading)]].append((time, use, reading, is_logged))
     return [window for own in events.values() for window in _followed(sorted(own, key=itemgetter(0)))]
 
 

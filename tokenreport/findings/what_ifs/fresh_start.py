@@ -55,7 +55,7 @@ def new_tasks(profile: Report, conversations: list[Conversation]) -> dict[int, i
 
 def started_afresh(conversations: list[Conversation], starts: dict[int, int]) -> Change:
     change = Change()
-    for conversation in conversations if starts else ():
+    for conversation in conversations:
         removed = 0
         for request, history in histories(conversation):
             removed = min(removed, history)

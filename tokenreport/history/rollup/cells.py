@@ -29,7 +29,7 @@ from tokenreport.schema.work import activity_parts, distinct, has_activities, su
 from tokenreport.support.grouping import grouped
 from tokenreport.support.local_days import local_day
 
-PROMPTS_KEPT = 8  # as many as a list of the costliest shows at first
+PROMPTS_KEPT = 8  # no list of the costliest shows more at first
 _QUICK_LEVEL = 2
 _REQUEST_SUMS = (
     *("input_tokens", "output_tokens", "cost_usd", "cache_read_tokens", "cache_write_tokens"),

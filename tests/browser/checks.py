@@ -60,7 +60,8 @@ def open_folds(page):
 
 
 def fragment(page):
-    return page.url.partition("#")[2]
+    """Ask the page itself, since `page.url` learns of a change only some time later."""
+    return page.evaluate("location.hash").removeprefix("#")
 
 
 def is_focus_lost(page):

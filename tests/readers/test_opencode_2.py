@@ -73,8 +73,11 @@ def test_totals_are_shared_among_calls_that_log_zero(tmp_path):
 def test_a_share_of_the_totals_does_not_choose_the_long_context_price():
     model = {"id": "claude-sonnet-4-5", "providerID": "anthropic"}
     replies = [reply(number, "Hi", tokens(0, 0), model=model) for number in (2, 4)]
+    for each in replies:
+        each["time"]["completed"] = each["time"]["created"] + 1000
     report = analyse(export("s", [CHAT[0], replies[0], prompt(3, "More"), replies[1]], tokens=tokens(500_000, 200)))
     assert report.totals.cost_usd == pytest.approx((500_000 * 3 + 200 * 15) / 1e6)
+    assert [row.model_seconds for row in report.requests] == [1, 1]
 
 
 def upgraded(path, old_messages, new_messages, **info):

@@ -39,7 +39,8 @@ def bill_session(session: Session, sizes: Sizes, prices: PriceBook) -> Bill:
 
 
 def _rates_paid(step: SizedRequest, sheet: Sheet, cost_model: CostModel) -> Rates:
-    rates = sheet.rates(0 if step.request.summed else step.usage.input)  # a sum of calls is no single long prompt
+    is_one_known_prompt = not (step.request.summed or step.request.is_share)
+    rates = sheet.rates(step.usage.input if is_one_known_prompt else 0)
     if cost_model.replaces(step.request.model):
         return replace(rates, conditions=(*rates.conditions, ANOTHER_MODEL))
     return rates

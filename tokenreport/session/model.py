@@ -163,6 +163,7 @@ class Request(Struct, eq=False, gc=False):
     miss_reason: str = ""
     caching_off: bool = False  # the body shows that no caching was asked for
     summed: bool = False  # several calls in one figure, so no long-context tier applies
+    is_share: bool = False  # one call, with an estimated share of a total, which must not decide that tier either
     iterations: tuple[Iteration, ...] = ()
     call_site: tuple[str, int] | None = None
     branch: str = ""

@@ -277,7 +277,7 @@ def _settle(session: Session, stated: TokenUsage, stated_cost: float | None, req
         share_usage(rest, unmetered, 0, context_sizes(requests), {})
         session.notices.append(Notice(code="shared_usage", count=len(unmetered)))
         for request in unmetered:
-            request.summed = True  # An estimated size must not decide a long-context tier.
+            request.is_share = True
             request.logged_cost = None if rest_cost > 0 else request.logged_cost
         return None
     known = len(session.requests)
